@@ -1,0 +1,1 @@
+"""The Dream Registry client: record format, proof checking and importers."""
