@@ -1,0 +1,1 @@
+"""Registrants, reviewers, tokens and quotas."""

@@ -1,0 +1,1 @@
+"""What every server package needs: outbound HTTP, locks, progress and heartbeats."""

@@ -1,0 +1,1 @@
+"""Intake, sealing, runs and lineage."""

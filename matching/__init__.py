@@ -1,0 +1,1 @@
+"""Matching dreams against papers, and the verdicts that come of it."""

@@ -1,0 +1,1 @@
+"""Harvesting and importing arXiv."""

@@ -1,0 +1,1 @@
+"""The Django project: settings, schedule, site, services and operations."""

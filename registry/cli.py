@@ -1,0 +1,74 @@
+"""`manage.py`, installed as `dream-registry`: Django's commands, with the database ready."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack
+
+import django
+from django.conf import settings
+from django.core.management import call_command, execute_from_command_line, get_commands
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from common.errors import RegistryError
+from common.locks import job_lock
+from registry.home import Home
+from registry.services.postgres import Postgres
+
+_WITHOUT_DATABASE = {"check", "diffsettings", "evaluate"}
+_WITHOUT_MIGRATING = {"dbshell", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
+# The demo must never reach a real registry's database, queue, mirror or address.
+_NOT_FOR_THE_DEMO = ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL", "LOG_MIRROR_URL")
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "registry.settings")
+    # A shell starts background jobs with SIGINT ignored; we still want to clean up on either.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        _run(sys.argv)
+    except RegistryError as error:
+        sys.exit(f"Error: {error}")
+    except OperationalError as error:
+        sys.exit(f"Error: the database failed: {error}")
+    except KeyboardInterrupt:
+        print("\nInterrupted. Run the command again to go on.", file=sys.stderr)
+        sys.exit(130)
+
+
+def _run(arguments: list[str]) -> None:
+    command = arguments[1] if len(arguments) > 1 else "help"
+    if command == "serve" and "--demo" in arguments:
+        _enter_demo_home()
+    if Home.from_environment().demo_marker.exists():
+        for name in _NOT_FOR_THE_DEMO:
+            os.environ.pop(name, None)
+    django.setup()
+    wants_help = bool({"-h", "--help"} & set(arguments))
+    with ExitStack() as stack:
+        if command in get_commands() and command not in _WITHOUT_DATABASE and not wants_help:
+            if settings.EMBEDDED_DATABASE:
+                stack.enter_context(Postgres(settings.HOME).in_use())
+            stack.callback(connection.close)
+            if command not in _WITHOUT_MIGRATING:
+                _migrate()
+        execute_from_command_line(arguments)
+
+
+def _enter_demo_home() -> None:
+    home = Home.from_environment()
+    if not home.demo_marker.exists():
+        demo = Home(home.root / "demo")
+        demo.create()
+        demo.demo_marker.write_text("This home holds examples. It stamps nothing.\n")
+        os.environ |= {"REGISTRY_HOME": str(demo.root), "REGISTRY_PROGRAMS": str(home.programs)}
+    os.environ.pop("REGISTRY_URL", None)
+
+
+def _migrate() -> None:
+    with job_lock("migrate"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False)

@@ -1,0 +1,1 @@
+"""Work that crosses every package: redaction, restoring, account export, the demo."""

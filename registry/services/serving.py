@@ -1,0 +1,126 @@
+"""Run the broker, web server, worker and schedule together until told to stop."""
+
+import errno
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import httpx
+from django.conf import settings
+from filelock import FileLock, Timeout
+
+from common.errors import RegistryError
+from dream_client.files import write_private
+from registry.home import Home
+from registry.services.identity import as_service_user, check_enterable, make_service_folder
+from registry.services.postgres import Postgres
+from registry.services.processes import Child, Children
+from registry.services.programs import ensure_programs
+
+_READY_SECONDS = 120
+
+
+@contextmanager
+def sole_server(home: Home) -> Iterator[Children]:
+    lock = FileLock(home.run_file("serve.lock"))
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise RegistryError(
+            f"the registry in {home.root} is already running, at {home.last_address()}. "
+            "For a second one, set another REGISTRY_HOME."
+        ) from None
+    children = Children(home.run_file("children.json"))
+    try:
+        children.end_leftovers()
+        yield children
+    finally:
+        children.stop()
+        lock.release()
+
+
+def listen(home: Home, host: str, port: int) -> tuple[socket.socket, str]:
+    """Take the port before anything slow starts. Returns the socket and its address."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=512)
+    except (OSError, OverflowError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise RegistryError(f"port {port} is in use. Choose another with --port.") from None
+        raise RegistryError(f"cannot listen on {host}, port {port}: {error}") from None
+    name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+    write_private(home.run_file("address"), address.encode())
+    return listener, address
+
+
+def run(
+    home: Home, children: Children, listener: socket.socket, on_ready: Callable[[], None]
+) -> None:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    if settings.EMBEDDED_BROKER:
+        children.start(_broker(home))
+    for child in _python_children(home, listener):
+        children.start(child)
+    deadline = time.monotonic() + _READY_SECONDS
+    while not _answers(home.last_address()):
+        if stopping.wait(0.1):
+            return
+        if time.monotonic() > deadline:
+            raise RegistryError("the web server did not come up; its messages are above")
+    on_ready()
+    while not stopping.wait(2):
+        children.restart_dead()
+        if settings.EMBEDDED_DATABASE:
+            try:
+                Postgres(home).ensure_running()
+            except RegistryError as error:
+                print(error, file=sys.stderr)
+
+
+def _answers(address: str) -> bool:
+    try:
+        reply = httpx.get(
+            f"{address}/healthz", headers={"Host": "localhost"}, timeout=1, trust_env=False
+        )
+    except httpx.HTTPError:
+        return False
+    return reply.status_code == 200
+
+
+def _broker(home: Home) -> Child:
+    programs = ensure_programs(home.programs)
+    check_enterable(programs)
+    make_service_folder(home.sockets)
+    log = (home.logs / "valkey.log").open("ab")
+    # Nothing is saved: jobs find their work in the database, so a lost message is only a delay.
+    options = ["--port", "0", "--unixsocketperm", "700", "--save", "", "--loglevel", "warning"]
+    return Child(
+        "broker",
+        [programs / "valkey-server", "--unixsocket", home.sockets / "valkey.sock", *options],
+        {"stdout": log, "stderr": log, **as_service_user()},
+    )
+
+
+def _python_children(home: Home, listener: socket.socket) -> list[Child]:
+    # Outside the caller's folder, whose files could otherwise shadow our packages.
+    options = {"cwd": home.root / "run", "env": {**os.environ, "REGISTRY_HOME": str(home.root)}}
+    celery = [sys.executable, "-m", "celery", "--quiet", "--app", "registry.schedule"]
+    worker = "worker --pool threads --concurrency 8 --without-gossip --without-mingle"
+    web = "registry.wsgi --workers 2 --threads 8 --preload --log-level warning --no-control-socket"
+    return [
+        Child(
+            "web server",
+            [sys.executable, "-m", "gunicorn", "--bind", f"fd://{listener.fileno()}", *web.split()],
+            {**options, "pass_fds": [listener.fileno()]},
+        ),
+        Child("worker", [*celery, *worker.split(), "--without-heartbeat"], options),
+        Child("schedule", [*celery, "beat"], options),
+    ]

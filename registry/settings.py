@@ -1,0 +1,184 @@
+"""Settings, all from the environment. docs/settings.md lists them."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import dj_database_url
+import dj_email_url
+from csp.constants import NONE, SELF
+
+from common.errors import RegistryError
+from dream_client.bitcoin import header_settings
+from dream_client.calendars import DEFAULT_CALENDARS, DEFAULT_UPGRADE_HOSTS
+from dream_client.content import MAX_REQUEST_BYTES
+from registry.home import Home
+
+
+def _text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def _items(name: str) -> list[str]:
+    return [item.strip().rstrip("/") for item in _text(name).split(",") if item.strip()]
+
+
+def _number(name: str, default: int) -> int:
+    value = _text(name, str(default))
+    if not value.isdecimal():
+        raise RegistryError(f"{name} must be a whole number, not {value!r}")
+    return int(value)
+
+
+def _choice(name: str, *choices: str) -> str:
+    value = _text(name, choices[0]).lower()
+    if value not in choices:
+        raise RegistryError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return value
+
+
+def _switch(name: str) -> bool:
+    return _choice(name, "0", "1", "false", "true", "no", "yes") in ("1", "true", "yes")
+
+
+HOME = Home.from_environment()
+REGISTRY_HOME = HOME.root
+REGISTRY_KEYS = HOME.keys
+REGISTRY_DEMO = HOME.demo_marker.exists()
+REGISTRY_OFFLINE = REGISTRY_DEMO or _switch("REGISTRY_OFFLINE")
+REGISTRY_URL = _text("REGISTRY_URL", HOME.last_address()).rstrip("/")
+_address = urlsplit(REGISTRY_URL)
+if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
+    raise RegistryError(f"REGISTRY_URL must look like https://dreams.example, not {REGISTRY_URL!r}")
+
+REGISTRY_SIGNUP = _choice("REGISTRY_SIGNUP", "open", "invitation")
+REGISTRY_DAILY_QUOTA = _number("REGISTRY_DAILY_QUOTA", 10_000)
+REGISTRY_WRITES_PER_MINUTE = _number("REGISTRY_WRITES_PER_MINUTE", 3_000)
+REGISTRY_SCHEDULE_SECONDS = _number("REGISTRY_SCHEDULE_SECONDS", 0)
+
+LOG_REPOSITORY = REGISTRY_HOME / "log.git"
+LOG_MIRROR_URL = _text("LOG_MIRROR_URL")
+OTS_CALENDARS = _items("OTS_CALENDARS") or list(DEFAULT_CALENDARS)
+OTS_UPGRADE_HOSTS = _items("OTS_UPGRADE_HOSTS") or [*DEFAULT_UPGRADE_HOSTS, *OTS_CALENDARS]
+OTS_TIMEOUT_SECONDS = 10.0
+try:
+    BITCOIN_NETWORK, BITCOIN_HEADERS_URLS = header_settings(os.environ)
+except ValueError as error:
+    raise RegistryError(str(error)) from None
+
+ARXIV_OAI_URL = _text("ARXIV_OAI_URL", "https://oaipmh.arxiv.org/oai")
+ARXIV_API_URL = _text("ARXIV_API_URL", "https://export.arxiv.org/api/query")
+ARXIV_TEXT_URL = _text("ARXIV_TEXT_URL", "https://arxiv.org").rstrip("/")
+ARXIV_SETS = _items("ARXIV_SETS") or ["cs", "stat"]
+EMBEDDING_MODEL = _text("EMBEDDING_MODEL", "sentence-transformers/all-MiniLM-L6-v2")
+
+EMBEDDED_DATABASE = not _text("DATABASE_URL")
+EMBEDDED_BROKER = not _text("CELERY_BROKER_URL")
+try:
+    _database = (
+        {
+            "ENGINE": "django.db.backends.postgresql",
+            "HOST": str(HOME.sockets),
+            "PORT": "5432",
+            "NAME": "registry",
+            "USER": "registry",
+        }
+        if EMBEDDED_DATABASE
+        else dict(dj_database_url.parse(_text("DATABASE_URL")))
+    )
+except ValueError:
+    raise RegistryError("DATABASE_URL must look like postgres://user:password@host/name") from None
+DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+BROKER_URL = _text("CELERY_BROKER_URL", f"redis+socket://{HOME.sockets}/valkey.sock")
+
+if _text("EMAIL_URL"):
+    vars().update(dj_email_url.parse(_text("EMAIL_URL")))
+else:
+    EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+    EMAIL_FILE_PATH = REGISTRY_HOME / "mail"
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = _text("EMAIL_FROM", f"Dream Registry <registry@{_address.hostname}>")
+
+DEBUG = False
+SECRET_KEY = _text("REGISTRY_SECRET_KEY") or HOME.secret_key()
+ALLOWED_HOSTS = [_address.hostname, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [REGISTRY_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _address.scheme == "https"
+DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_REQUEST_BYTES
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "ninja",
+    "pgtrigger",
+    "common",
+    "accounts",
+    "timestamps",
+    "dreams",
+    "papers",
+    "matching",
+    "registry",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "registry.web.urls"
+AUTH_USER_MODEL = "accounts.User"
+
+# A wheel carries templates and static files inside this package; a checkout has them beside it.
+_package = Path(__file__).resolve().parent
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "registry.web.context.site",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+
+TIME_ZONE = "UTC"
+USE_TZ = True
+LANGUAGE_CODE = "en"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

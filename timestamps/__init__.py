@@ -1,0 +1,1 @@
+"""The log: entries, Merkle tree, checkpoints, git and anchoring. It knows bytes, not dreams."""
