@@ -1,0 +1,65 @@
+"""What daydreamd's home adds to a morning: arm, band, prompt hash and the owner's verdicts."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dream_client.importers.daydreamd_blocks import Block, Ticks
+from dream_client.importers.export import CannotImport
+from dream_client.importers.files import File, find
+from dream_client.importers.records import Record, as_record, json_records, yaml_record
+
+
+@dataclass
+class RunRecords:
+    generator: Any = None
+    prompt_hash: Any = None
+    units: dict[str, Record] = field(default_factory=dict)
+    # Each dream's reviews, oldest first.
+    verdicts: dict[str, list[Ticks]] = field(default_factory=dict)
+
+    def labels(self, block: Block) -> Record:
+        unit = self.units.get((block.dream_id or "").rpartition("/")[2], {})
+        return unit | {"prompt_hash": self.prompt_hash}
+
+
+def find_run_records(run_id: str | None, copies: list[File], notes: list[str]) -> RunRecords:
+    records = RunRecords()
+    if not run_id or Path(run_id).name != run_id:
+        return records
+    beside = [copy.folder for copy in copies if copy.folder.name == run_id]
+    homes = [folder.parent.parent for folder in beside] + [copy.folder for copy in copies]
+    # Unlike Path.expanduser, this does not fail for a user who has no home.
+    homes.append(Path(os.path.expanduser(os.getenv("DAYDREAMD_HOME") or "~/.daydreamd")))  # noqa: PTH111
+    runs = beside + [home / "runs" / run_id for home in homes]
+    for row in _rows(_first(runs, "generations.jsonl"), notes):
+        labels = {name: row.get(name) for name in ("arm", "band", "distance")}
+        records.units[str(row.get("unit_id"))] = labels
+    for row in _rows(_first(homes, "verdicts.jsonl"), notes):
+        ticks = row.get("keep") is True, row.get("known") is True
+        records.verdicts.setdefault(str(row.get("dream_id")), []).append(ticks)
+    if file := _first(runs, "metadata.yaml"):
+        try:
+            metadata = yaml_record(file.text, str(file))
+        except CannotImport as error:
+            notes.append(f"{error}; the prompt hash is left out")
+        else:
+            generator = as_record(as_record(metadata.get("models")).get("generator"))
+            records.generator = generator.get("model_id")
+            records.prompt_hash = as_record(metadata.get("prompts")).get("generate_pair")
+    return records
+
+
+def _first(folders: list[Path], name: str) -> File | None:
+    return next((file for folder in folders if (file := find(folder, name))), None)
+
+
+def _rows(file: File | None, notes: list[str]) -> Iterator[Record]:
+    # daydreamd appends to these, so a killed run leaves half a line.
+    try:
+        for _, row in json_records(file) if file else ():
+            yield row
+    except CannotImport as error:
+        notes.append(f"{error}; the rest of that file is not used")

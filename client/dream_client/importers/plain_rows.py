@@ -1,0 +1,110 @@
+"""One row of a plain file: a dream, a residue, or an idea from a blog-idea miner."""
+
+from collections.abc import Set
+from dataclasses import dataclass, field
+
+from dream_client.content import DreamContent
+from dream_client.importers.export import CannotImport, Draft
+from dream_client.importers.fields import build
+from dream_client.importers.records import Record, as_record
+from dream_client.importers.values import field_name, flag, is_blank
+
+# For each field, the names that it may have in a file, in order of preference.
+_DREAM: dict[str, tuple[str, ...]] = {name: (name,) for name in DreamContent.model_fields} | {
+    "testable_implication": ("testable_implication", "implication"),
+    "prompt_hash": ("prompt_hash", "prompt_sha"),
+    "band": ("band", "distance_band"),
+    "claimed_date": ("claimed_date", "published", "date"),
+    "source_id": ("source_id", "id"),
+    "confidence": ("confidence", "confidence_level"),
+    "discard_reason": ("discard_reason", "reason_to_discard", "reason_to_discard_it"),
+    "expires": ("expires", "expiry", "expires_at"),
+}
+_RESIDUE = _DREAM | {"title": ("title", "question"), "connection": ("connection", "changed_belief")}
+# A miner's `source` is where its evidence came from.
+_MINED = _DREAM | {
+    "title": ("title", "topic", "question"),
+    "connection": ("connection", "angle", "question"),
+    "mechanism": ("mechanism", "why_now"),
+    "source": (),
+}
+_DECISIONS = ("decision", "status")
+_STEERING = {"type", "kind", "seal", "sealed", *_DECISIONS}
+_ACCEPTED = {"accepted", "accept", "approved", "published"}
+_REJECTED = {"rejected", "reject", "declined", "discarded", "killed"}
+KNOWN_NAMES = _STEERING | {
+    name for kind in (_DREAM, _RESIDUE, _MINED) for names in kind.values() for name in names
+}
+
+
+def holds_ideas(names: Set[str]) -> bool:
+    mined = names & {"question", "angle"} and names & set(_DECISIONS)
+    return bool(names & {"connection", "changed_belief"} or mined)
+
+
+@dataclass
+class RowReader:
+    """Reads the rows of one run, and remembers what it left out."""
+
+    ignored: set[str] = field(default_factory=set)
+    unaccepted: int = 0
+
+    def read(self, row: Record, where: str) -> Draft | None:
+        filled = {name: value for name, value in row.items() if not is_blank(value)}
+        if not filled:
+            return None
+        if isinstance(filled.get("sealed"), dict):
+            raise CannotImport(f"{where}: only the hash of a sealed dream; push its own file")
+        residue = _is_residue(filled)
+        mined = not residue and _is_mined(row, filled)
+        decisions = _decisions(filled)
+        if decisions & _REJECTED or (mined and not decisions & _ACCEPTED):
+            self.unaccepted += 1
+            return None
+        names = _RESIDUE if residue else _MINED if mined else _DREAM
+        given = {
+            target: next((filled[name] for name in choices if name in filled), None)
+            for target, choices in names.items()
+        }
+        if given["connection"] is None:
+            wanted = "changed_belief" if residue else "connection"
+            raise CannotImport(f"{where}: {wanted}: is missing or blank")
+        if mined and given["title"] == given["connection"]:
+            del given["title"]
+        self.ignored |= filled.keys() - _STEERING - {n for each in names.values() for n in each}
+        try:
+            seal = flag(filled.get("seal", filled.get("sealed", residue)))
+        except ValueError as error:
+            raise CannotImport(f"{where}: seal: {error}") from None
+        return Draft(build(DreamContent, given, where), seal=seal)
+
+    def remarks(self) -> list[str]:
+        remarks = []
+        if self.ignored:
+            remarks.append(f"fields that are not sent: {', '.join(sorted(self.ignored))}")
+        if self.unaccepted:
+            remarks.append(f"ideas left out as not accepted: {self.unaccepted}")
+        return remarks
+
+
+def _is_residue(filled: Record) -> bool:
+    declared = any(_word(filled.get(name)) == "residue" for name in ("type", "kind"))
+    return declared or bool(filled.keys() & {"changed_belief", *_DREAM["discard_reason"]})
+
+
+def _is_mined(row: Record, filled: Record) -> bool:
+    decided = bool(row.keys() & set(_DECISIONS))
+    if "connection" in filled:
+        return decided and bool(row.keys() & {"evidence", "question", "angle"})
+    return bool(filled.keys() & {"question", "angle"}) and (decided or "evidence" in row)
+
+
+def _decisions(filled: Record) -> set[str]:
+    decision = as_record(filled.get("decision"))
+    said = [filled.get(name) for name in _DECISIONS]
+    said += [decision.get(name) for name in ("status", "decision", "outcome", "verdict")]
+    return {_word(value) for value in said}
+
+
+def _word(value: object) -> str:
+    return field_name(value) if isinstance(value, str) else ""
