@@ -18,3 +18,79 @@ class Paper(models.Model):
     withdrawn = models.BooleanField(default=False)
     # Raised under a lock whenever the row changes, so a reader's cursor can miss no change.
     change = models.BigIntegerField(unique=True)
+
+
+class PaperVersion(models.Model):
+    """The text of a version other than the one in the paper's own row."""
+
+    paper = models.ForeignKey(Paper, models.CASCADE, related_name="other_versions", db_index=False)
+    version = models.PositiveIntegerField()
+    title = models.TextField()
+    abstract = models.TextField()
+    comments = models.TextField(default="")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["paper", "version"], name="one_text")]
+
+
+class PaperCount(models.Model):
+    """One row: how many papers there were at a change number. It spares pages a table scan."""
+
+    change = models.BigIntegerField()
+    count = models.BigIntegerField()
+
+
+class Coverage(models.Model):
+    """Submission times for which all papers of some categories are held, or a sample of them."""
+
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+    categories = models.TextField()
+    source = models.TextField()
+    complete = models.BooleanField()
+
+
+class ImportedFile(models.Model):
+    """How far the import of a file has come."""
+
+    path = models.TextField(unique=True)
+    fingerprint = models.TextField(help_text="Size, modification time and import options.")
+    lines = models.BigIntegerField(default=0)
+    good_lines = models.BigIntegerField(default=0)
+    bad_lines = models.BigIntegerField(default=0)
+    days = models.JSONField(default=dict, help_text="Papers taken, by day of submission.")
+    categories = models.JSONField(default=dict, help_text="Papers taken, by category.")
+    finished = models.BooleanField(default=False)
+
+
+class Checkpoint(models.Model):
+    """Up to when all changes to an OAI-PMH set have been harvested."""
+
+    set_spec = models.TextField(primary_key=True)
+    reached = models.DateTimeField(help_text="By arXiv's clock.")
+    asked_at = models.DateTimeField(help_text="By our clock.")
+
+
+class Listing(models.Model):
+    """An OAI-PMH list that is partly read. Losing it costs only reading the list again."""
+
+    job = models.TextField()
+    set_spec = models.TextField()
+    start = models.DateField()
+    until = models.DateField(null=True)
+    token = models.TextField(default="")
+    asked_at = models.DateTimeField(help_text="When we asked for the first page.")
+    answered_at = models.DateTimeField(help_text="The first page's responseDate.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "set_spec"], name="one_listing")]
+
+
+class Pause(models.Model):
+    """A time before which no process may call an arXiv service."""
+
+    name = models.TextField(primary_key=True)
+    until = models.DateTimeField()
+    reason = models.TextField(default="")
+    demanded = models.BooleanField(default=False, help_text="arXiv named the time itself.")
+    refusals = models.PositiveIntegerField(default=0, help_text="How many came in a row.")

@@ -1,0 +1,1 @@
+"""Readers of what arXiv publishes. Plain functions: no Django, no network."""
