@@ -3,10 +3,10 @@
 Call it outside transactions: a rollback would forget a pause that arXiv asked for.
 """
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from time import sleep
 
 from django.conf import settings
 from django.utils import timezone
@@ -122,7 +122,7 @@ def _pace_left(service: Service) -> float:
 def _paced_fetch(
     service: Service, url: str, params: Mapping[str, str] | None, max_bytes: int
 ) -> Reply:
-    time.sleep(_pace_left(service))
+    sleep(_pace_left(service))
     # Noted before the request, should we be killed in it, and again from its end.
     _note_request(service)
     try:
@@ -160,7 +160,7 @@ def _sit_out(pause: Pause, manner: Manner) -> None:
     seconds = (pause.until - timezone.now()).total_seconds()
     if seconds > manner.patience:
         raise _paused(pause)
-    time.sleep(max(0, seconds))
+    sleep(max(0, seconds))
 
 
 def _paused(pause: Pause) -> Paused:
