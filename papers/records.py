@@ -14,12 +14,15 @@ _ID = re.compile(
     r"(?:v\d{1,4})?(?:\.pdf)?/?(?:[?#]\S*)?",
     re.ASCII | re.IGNORECASE,
 )
-# What PostgreSQL or XML 1.0 cannot hold, and the other controls. White space is collapsed apart.
-_UNFIT = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+# What PostgreSQL or XML 1.0 cannot hold, colour codes, and the controls that are not white space.
+_UNFIT = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
+)
 _WITHDRAWAL = re.compile(
     r"^\W*(?:arxiv admin note:\s*)?"
     r"(?:(?:(?:this|the)\s+)?(?:paper|article|manuscript|submission|preprint|work|draft|version)\s+"
     r"(?:(?:has been|is being|is|was)\s+)?(?:temporarily\s+)?(?:withdrawn|retracted)\b"
+    r"(?!\s+from\s+(?!arxiv))"  # Leaving a conference is not leaving arXiv.
     r"|withdrawn\s*(?:$|[.,:;]|by\b|due\b|because\b))",
     re.IGNORECASE,
 )

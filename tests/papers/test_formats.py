@@ -73,6 +73,7 @@ def test_any_time_is_read_or_refused(text):
         ("Withdrawn by the authors due to an error", True),
         ("arXiv admin note: This version has been withdrawn", True),
         ("Withdrawn drugs are a rich source of adverse-event data.", False),
+        ("This paper was withdrawn from a workshop", False),
         ("We study why a paper is withdrawn.", False),
     ],
 )

@@ -75,7 +75,7 @@ def test_a_poorer_source_erases_nothing():
 
 
 def test_control_characters_do_not_reach_the_database():
-    store_papers([record(title="A\x00B\x1b\ud800", abstract="50% of\n  $x$\uffff")])
+    store_papers([record(title="\x1b[32mA\x00B\x1b\ud800", abstract="50% of\n  $x$\uffff")])
     assert Paper.objects.values_list("title", "abstract").get() == ("AB", "50% of $x$")
 
 
