@@ -27,6 +27,7 @@ _KNOWN_KEY = re.compile(
       | [sr]k_(?:live|test)_\w{10}
       | (?:gh[pousr]|hf|npm|gsk|whsec)_[A-Za-z0-9]{20}
       | (?:github_pat_|glpat-|pypi-AgE|AIza|ya29\.|xox[abeprs]-)[\w-]{10}
+      | dream_[0-9a-f]{48}
       | A[KS]IA[A-Z0-9]{16}
       | eyJ[\w-]{8,2000}\.eyJ
       | (?i:bearer)\ (?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16}
@@ -47,7 +48,7 @@ _HOME_PATH = re.compile(
     r"""(?<![\w.~-])(?:
         (?:/var|/usr|/export|/mnt/[a-z]|/[a-z]|/cygdrive/[a-z])?/(?:home|Users|root)/[\w.]
       | (?i:[a-z]:[\\/]{1,2}(?:users|documents\ and\ settings)[\\/]{1,2}\w)
-      | ~(?:[a-z][\w-]{0,31})?/[\w.] | ~\\[\w.]
+      | (?<!/)~(?:[a-z][\w-]{0,31})?/[\w.] | ~\\[\w.]
       | \$\{?HOME\}?/ | (?i:%(?:userprofile|homepath|appdata)%)
     ) | \\(?:home|Users)\\\w""",
     re.VERBOSE,
@@ -91,8 +92,10 @@ def _is_secret(assigned: re.Match[str]) -> bool:
     """Ideas about language models speak of tokens all the time, so the value must be no word."""
     value = assigned["value"].rstrip(".,;:!?)")
     mixed = bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
+    if assigned["sign"].lower() == " is " and (not mixed or "-" in value):
+        return False
     if assigned["name"].lower().startswith("pass"):
-        return assigned["sign"].lower() != " is " or (mixed and "-" not in value)
+        return True
     is_code = bool(re.search(r"[(\[{<\\]", value))
     return mixed and not is_code and len(value) >= (8 if "key" in assigned["name"].lower() else 12)
 

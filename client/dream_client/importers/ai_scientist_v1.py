@@ -25,7 +25,7 @@ def read(files: list[File], notes: list[str]) -> list[Night]:
 def _night(file: File, notes: list[str]) -> Night:
     ideas = list(json_records(file))
     seed_file = file.beside("seed_ideas.json")
-    if seed_file is None:
+    if seed_file is None or not seed_file.text.strip():
         raise CannotImport(
             f"{file}: an AI Scientist idea file starts with your own seed ideas, and only "
             "seed_ideas.json tells which they are. Put it beside this file (holding [] if "

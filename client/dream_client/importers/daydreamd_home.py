@@ -11,21 +11,26 @@ from dream_client.importers.export import CannotImport
 from dream_client.importers.files import File, find
 from dream_client.importers.records import Record, as_record, json_records, yaml_record
 
+# Each dream's reviews, oldest first.
+Verdicts = dict[str, list[Ticks]]
+
 
 @dataclass
 class RunRecords:
     generator: Any = None
     prompt_hash: Any = None
     units: dict[str, Record] = field(default_factory=dict)
-    # Each dream's reviews, oldest first.
-    verdicts: dict[str, list[Ticks]] = field(default_factory=dict)
+    verdicts: Verdicts = field(default_factory=dict)
 
     def labels(self, block: Block) -> Record:
         unit = self.units.get((block.dream_id or "").rpartition("/")[2], {})
         return unit | {"prompt_hash": self.prompt_hash}
 
 
-def find_run_records(run_id: str | None, copies: list[File], notes: list[str]) -> RunRecords:
+def find_run_records(
+    run_id: str | None, copies: list[File], verdict_files: dict[Path, Verdicts], notes: list[str]
+) -> RunRecords:
+    """`verdict_files` holds those already read: one file serves all of a home's nights."""
     records = RunRecords()
     if not run_id or Path(run_id).name != run_id:
         return records
@@ -37,9 +42,10 @@ def find_run_records(run_id: str | None, copies: list[File], notes: list[str]) -
     for row in _rows(_first(runs, "generations.jsonl"), notes):
         labels = {name: row.get(name) for name in ("arm", "band", "distance")}
         records.units[str(row.get("unit_id"))] = labels
-    for row in _rows(_first(homes, "verdicts.jsonl"), notes):
-        ticks = row.get("keep") is True, row.get("known") is True
-        records.verdicts.setdefault(str(row.get("dream_id")), []).append(ticks)
+    if file := _first(homes, "verdicts.jsonl"):
+        if file.path not in verdict_files:
+            verdict_files[file.path] = _verdicts(file, notes)
+        records.verdicts = verdict_files[file.path]
     if file := _first(runs, "metadata.yaml"):
         try:
             metadata = yaml_record(file.text, str(file))
@@ -50,6 +56,14 @@ def find_run_records(run_id: str | None, copies: list[File], notes: list[str]) -
             records.generator = generator.get("model_id")
             records.prompt_hash = as_record(metadata.get("prompts")).get("generate_pair")
     return records
+
+
+def _verdicts(file: File, notes: list[str]) -> Verdicts:
+    verdicts: Verdicts = {}
+    for row in _rows(file, notes):
+        ticks = row.get("keep") is True, row.get("known") is True
+        verdicts.setdefault(str(row.get("dream_id")), []).append(ticks)
+    return verdicts
 
 
 def _first(folders: list[Path], name: str) -> File | None:

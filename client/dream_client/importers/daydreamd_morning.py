@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from dream_client.importers.daydreamd_blocks import Block, Ticks, split_blocks
-from dream_client.importers.daydreamd_home import RunRecords, find_run_records
+from dream_client.importers.daydreamd_home import RunRecords, Verdicts, find_run_records
 from dream_client.importers.export import Night, make_key
 from dream_client.importers.fields import daemon_draft, run_details, usable
 from dream_client.importers.files import File
@@ -58,7 +59,8 @@ def read(files: list[File], notes: list[str]) -> list[Night]:
             header, blocks = split_blocks(text)
             morning = Morning(file, " ".join(header.split()), blocks)
             copies.setdefault(morning.key, []).append(morning)
-    nights = [_night(same, notes) for same in copies.values()]
+    verdict_files: dict[Path, Verdicts] = {}
+    nights = [_night(same, verdict_files, notes) for same in copies.values()]
     return sorted(nights, key=lambda night: night.details.claimed_date or "")
 
 
@@ -68,12 +70,12 @@ def _split_nights(text: str) -> list[str]:
     return [text[start:end] for start, end in zip([0, *starts], [*starts, None], strict=True)]
 
 
-def _night(copies: list[Morning], notes: list[str]) -> Night:
+def _night(copies: list[Morning], verdict_files: dict[Path, Verdicts], notes: list[str]) -> Night:
     # The working copy is the one that the owner reads, and may have edited or cut.
     copies.sort(key=lambda copy: copy.file.folder.name == copy.run_id)
     morning = copies[0]
     where = str(morning.file)
-    records = find_run_records(morning.run_id, [copy.file for copy in copies], notes)
+    records = find_run_records(morning.run_id, [copy.file for copy in copies], verdict_files, notes)
     shared = {
         "generator": morning.find(r"models\W.{0,400}?\bgenerator `([^`]+)`") or records.generator,
         "claimed_date": morning.find(r"(?:morning\.md,|daydreamd run:) ?(\d{4}-\d\d-\d\d)"),

@@ -2,7 +2,6 @@
 
 import re
 
-from dream_client.content import RunDetails
 from dream_client.importers.export import Draft, Night, make_key
 from dream_client.importers.fields import daemon_draft, run_details, usable
 from dream_client.importers.files import File
@@ -11,6 +10,8 @@ from dream_client.importers.values import is_blank
 
 FORMAT = "daydreamd-registry"
 _TEXTS = ("connection", "mechanism", "testable_implication")
+# Read as an entry, a plain file would lose these.
+_PLAIN_ONLY = {"title", "seal", "sealed", "control", "published", "public_sources", "parents"}
 _ENTRY_NAME = re.compile(r"(\d{4}-\d\d-\d\d)_.+")
 _METADATA_KEY = re.compile(r"^\W{0,8}(entry|submitted_by|pipeline)\W?\s*:", re.I | re.MULTILINE)
 
@@ -19,7 +20,8 @@ def recognises(file: File) -> bool:
     keys = file.json_keys
     if "dreams" in keys:
         return False
-    if {"connection", "sources"} <= keys and keys & {"needs", "distance_band", "prompt_sha"}:
+    is_row = {"connection", "sources"} <= keys and keys & {"needs", "distance_band", "prompt_sha"}
+    if is_row and not keys & _PLAIN_ONLY:
         return True
     return file.name == "dreams.jsonl" and _metadata_file(file) is not None
 
@@ -56,10 +58,9 @@ def _entry(file: File, notes: list[str]) -> Night:
         return Night(make_key(FORMAT, [dream.texts for dream in dreams]), dreams, details)
     totals = {part: metadata.get(part) for part in ("counts", "cost")}
     details = run_details(shared | totals, str(source))
-    if not (details.counts and any(details.counts.filled().values())):
-        details.counts = None  # The template's zeros, not yet filled in.
-        if not (details.cost and any(details.cost.filled().values())):
-            details = RunDetails(generator=details.generator, claimed_date=details.claimed_date)
+    totalled = (part.filled().values() for part in (details.counts, details.cost) if part)
+    if not any(map(any, totalled)):
+        details.counts = details.cost = None  # The template's zeros, not yet filled in.
     # The texts are not in the key: taking a secret out of a dream does not make a new night.
     corpus = as_record(metadata.get("corpus"))
     origin = (

@@ -14,8 +14,8 @@ from dream_client.importers import (
     vault_daydream,
 )
 from dream_client.importers.export import CannotImport, Draft, Export, Night
-from dream_client.importers.files import File, walk
-from dream_client.importers.private_files import why_private
+from dream_client.importers.files import MARKDOWN_SUFFIXES, File, walk
+from dream_client.importers.private_files import DIARY, why_private
 
 
 class Importer(Protocol):
@@ -86,18 +86,19 @@ def _sort_folder(folder: Path, notes: list[str]) -> dict[Importer, list[File]]:
                 others.append(file)
             elif plain.resembles(file):
                 notes.append(f"{file}: left out, as it may be no dream; push it by name if it is")
+            elif file.suffix not in MARKDOWN_SUFFIXES and not file.head:
+                notes.append(f"{file}: the file is empty")
         except CannotImport as error:
             notes.append(f"{error}; the file is left out")
-    # The rest of a daemon's folder is what it reads, not what it dreamt.
     if found:
-        notes += (
-            f"{file}: left out, as it is not the daemon's; push it by name" for file in others
-        )
+        # The rest of a daemon's folder is what it reads, not what it dreamt.
+        notes += (f"{file}: left out, as it is no daemon's; push it by name" for file in others)
+        notes += [remark for remark in private if remark.endswith(DIARY)][:1]
     elif others:
         found[plain] = others
         notes += private
     elif private:
-        raise CannotImport(private[0])
+        raise CannotImport("; ".join([private[0], *notes[:3]]))
     else:
         causes = notes[:3] or ["docs/formats.md lists the formats"]
         raise CannotImport(f"{folder}: no dreams in a known format. " + "; ".join(causes))

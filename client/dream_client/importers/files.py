@@ -19,7 +19,7 @@ _SUFFIXES = MARKDOWN_SUFFIXES | JSON_SUFFIXES | TABLE_SUFFIXES | {".db", ".sqlit
 _TOOL_FOLDERS = {"node_modules", "site-packages", "__pycache__", "__MACOSX"}
 _BINARY_STARTS = (b"SQLite format 3\0", b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"%PDF-")
 _JSON_START = re.compile(r'\s*(\{|\[\s*[{\]"])')
-_JSON_KEY = re.compile(r"""(?<!\\)["']([^"'\\\n]{1,60})["']\s*:""")
+_JSON_KEY = re.compile(r'(?<!\\)"([^"\\\n]{1,60})"\s*:')
 
 
 @dataclass
@@ -59,7 +59,7 @@ class File:
         if len(data) > MAX_FILE_BYTES:
             raise CannotImport(f"{self}: larger than {MAX_FILE_BYTES // 2**20} MiB; split it")
         found = encoding.detect(data)
-        return encoding.decode(data, found, str(self)), found
+        return _unwrap(encoding.decode(data, found, str(self))), found
 
     @property
     def text(self) -> str:
@@ -93,6 +93,14 @@ class File:
                 return stream.read(size)
         except OSError as error:
             raise CannotImport(f"{self}: cannot be read ({error.strerror})") from None
+
+
+def _unwrap(text: str) -> str:
+    """Drop the code fence in which a chat model wraps a whole file. Line numbers stay."""
+    first, _, rest = text.rstrip().partition("\n")
+    if first.startswith("```") and rest.endswith("\n```") and rest.count("\n```") == 1:
+        return "\n" + rest.removesuffix("```")
+    return text
 
 
 def files_in(folder: Path) -> list[File]:

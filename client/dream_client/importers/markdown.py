@@ -6,7 +6,12 @@ from dataclasses import dataclass, field
 
 from dream_client.importers.values import field_name
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+# One line, such as a title, may stand above it if a property plainly follows.
+_FRONT_MATTER = re.compile(
+    r"\s*+(?:---[ \t]*\n|(?P<above>[^\n]+\n)\s*+---[ \t]*\n(?=[\w-]+:))"
+    r"(?P<properties>.*?)^(?:---|\.\.\.)[ \t]*$",
+    re.DOTALL | re.MULTILINE,
+)
 _HEADING = re.compile(r" {0,3}(#{1,6})(\s*)(\S.*)")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
 _LABEL = re.compile(r" {0,3}(?:\*\*([^*]{1,40})\*\*\s?:?|([^\W\d][^:]{1,40}):)(.*)")
@@ -33,12 +38,15 @@ class Section:
 
 def split_front_matter(text: str) -> tuple[str, str]:
     found = _FRONT_MATTER.match(text)
-    return (found[1], text[found.end() :]) if found else ("", text)
+    if not found:
+        return "", text
+    return found["properties"], (found["above"] or "") + text[found.end() :]
 
 
 def trim(text: str) -> str:
     """Drop the rule that closes a section; rules inside it are the author's."""
-    lines = text.split("\n")
+    # Editors add and strip spaces at the ends of lines, which must not make a new dream.
+    lines = [line.rstrip() for line in text.split("\n")]
     while lines and _RULE.fullmatch(lines[-1].strip()):
         lines.pop()
     return "\n".join(lines).strip()

@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from dream_client.content import TEXT_FIELDS, Cost, Counts, RunDetails
+from dream_client.content import Cost, Counts, RunDetails
 from dream_client.importers import plain_markdown
 from dream_client.importers.export import CannotImport, Night, make_key
 from dream_client.importers.fields import run_details
 from dream_client.importers.files import MARKDOWN_SUFFIXES, TABLE_SUFFIXES, File
-from dream_client.importers.plain_rows import KNOWN_NAMES, RowReader, holds_ideas
+from dream_client.importers.plain_rows import KNOWN_NAMES, RowReader, holds_ideas, surely_ideas
 from dream_client.importers.records import Record, as_record, json_records, listed_records
 from dream_client.importers.tables import Header, find_header, table_records
 from dream_client.importers.values import is_blank
@@ -27,36 +27,31 @@ class Run:
 def recognises(file: File) -> bool:
     """Whether a file that was merely found in a folder is surely meant as dreams."""
     if file.is_json:
-        keys = file.json_keys
-        if "counts" in keys and keys & {"dreams", *Counts.model_fields}:
+        names = file.json_keys
+        if "counts" in names and names & {"dreams", *Counts.model_fields}:
             return True
-        return holds_ideas(keys) and not _is_setting(file)
-    if file.suffix in TABLE_SUFFIXES:
-        return _header(file) is not None
+        if {"dreams", "connection"} <= names:
+            return True
+        return surely_ideas(names, (row.get("connection") for _, row in json_records(file)))
+    if file.suffix in TABLE_SUFFIXES and (header := _header(file)):
+        rows = table_records(file, header, KNOWN_NAMES)
+        return surely_ideas(set(header.names) - {""}, (row.get("connection") for _, row in rows))
     return plain_markdown.is_surely_dream(file)
 
 
 def resembles(file: File) -> bool:
+    if file.suffix in TABLE_SUFFIXES:
+        return _header(file) is not None
     return holds_ideas(file.json_keys) or plain_markdown.says_dream(file)
-
-
-def _is_setting(file: File) -> bool:
-    """A program's settings may have a `connection` too, but it is not a sentence."""
-    keys = file.json_keys
-    if keys <= KNOWN_NAMES or keys & {"dreams", "question", "changed_belief", *TEXT_FIELDS[2:]}:
-        return False
-    try:
-        stated = [row.get("connection") for _, row in json_records(file)]
-    except CannotImport:
-        return False
-    return not any(isinstance(text, str) and text.strip().count(" ") >= 2 for text in stated)
 
 
 def read(files: list[File], notes: list[str]) -> list[Night]:
     runs: list[Run] = []
     folders: dict[object, Run] = {}
     for file in files:
-        if file.is_json:
+        if file.suffix in (".jsonl", ".ndjson") and not file.is_binary and not file.text.strip():
+            notes.append(f"{file}: the file is empty")  # No lines is how JSON Lines says none.
+        elif file.is_json and file.text.strip():
             runs += _json_runs(file)
         elif plain_markdown.says_dream(file):
             # A Markdown file is one dream, so its folder is the run.

@@ -6,6 +6,7 @@ from dream_client.importers.export import CannotImport
 from dream_client.importers.fields import without_links
 from dream_client.importers.files import File
 from dream_client.importers.markdown import Section, sections, split_front_matter
+from dream_client.importers.plain_rows import holds_ideas, surely_ideas
 from dream_client.importers.records import Record, yaml_record
 from dream_client.importers.values import field_name, is_blank
 
@@ -17,6 +18,7 @@ _HEADINGS = {
     *("title", "question", "confidence", "discard_reason", "reason_to_discard"),
     *("expiry", "expires", "public_sources"),
 }
+_PRIVATE_HEADINGS = {"source", "sources", "source_notes", "evidence", "notes", "private"}
 _PROPERTY = re.compile(r"^[\"']?([\w -]{1,40})[\"']?:(.*)", re.MULTILINE)
 
 
@@ -33,31 +35,29 @@ def _declared(properties: dict[str, str]) -> bool:
 
 def says_dream(file: File) -> bool:
     properties, parts = _split(file)
-    names = properties.keys() | {part.name for part in parts}
-    mined = {"angle", "status"} <= properties.keys() or {
-        "question",
-        "evidence",
-    } <= properties.keys()
     return (
-        _declared(properties) or bool(names & _IDEA) or mined or bool(properties.keys() & _SUPPORT)
+        _declared(properties)
+        or holds_ideas(properties.keys())
+        or bool(properties.keys() & _SUPPORT)
+        or any(part.name in _IDEA for part in parts)
     )
 
 
 def is_surely_dream(file: File) -> bool:
     """A router's manual has a Connection heading too, and a sleep journal has `type: dream`."""
-    if not says_dream(file):
-        return False
     properties, parts = _split(file)
-    headings = [part.name for part in parts[1:] if part is not _title(parts)]
-    names = properties.keys() | set(headings)
-    if names & {"changed_belief", "testable_implication", "angle"}:
+    title = _title(parts)
+    headings = {part.name for part in parts[1:] if part is not title}
+    names = properties.keys() | (headings & _HEADINGS)
+    if "testable_implication" in properties:
         return True
     if _declared(properties):
         return bool(names & {"generator", *_HEADINGS} - {"title"})
-    if "connection" in properties:
-        # In a note about a person or a machine, it is a word or two.
-        return properties["connection"].count("_") != 0 or not properties["connection"]
-    return "connection" in names and bool(names & _SUPPORT or set(headings) <= _HEADINGS)
+    if "connection" in headings and headings <= _HEADINGS:
+        return True
+    # With nothing after the colon, the value is a block of text on the lines below.
+    stated = [properties["connection"] or "several words"] if "connection" in properties else []
+    return surely_ideas(names, [words.replace("_", " ") for words in stated])
 
 
 def _title(parts: list[Section]) -> Section | None:
@@ -67,6 +67,9 @@ def _title(parts: list[Section]) -> Section | None:
 
 def read_record(file: File, notes: list[str]) -> Record:
     front, body = split_front_matter(file.text)
+    if not front and re.match(r"\s*---[ \t]*\n[\w-]+:", body):
+        # Read as text, it could lose a `seal: true`.
+        raise CannotImport(f"{file}, line 1: the front matter has no closing --- line")
     # Unquoted, a wiki link would be read as a list in a list.
     front = re.sub(r"(?m)^([\w -]+:|[ \t]*-) +\[\[[^\[\]\n]*\]\][ \t]*$", r'\1 "[note]"', front)
     record = yaml_record(front, str(file), first_line=2)
@@ -83,13 +86,17 @@ def read_record(file: File, notes: list[str]) -> Record:
 
 
 def _field_sections(parts: list[Section], file: File, notes: list[str]) -> Record:
-    """A field runs to the next heading. Any other heading may open something private."""
-    found: Record = {}
+    """A field takes in its own sub-headings, and ends at any other heading."""
+    found: dict[str, Section] = {}
+    current: Section | None = None
     for part in parts:
-        if part.name not in _HEADINGS:
-            notes.append(f"{file}: sections under other headings than the fields' are not sent")
-        elif part.name in found:
+        if part.name in found:
             raise CannotImport(f"{file}: two headings are called {part.name}; a file is one dream")
+        if part.name in _HEADINGS:
+            current = found[part.name] = part
+        elif current and part.level > current.level and part.name not in _PRIVATE_HEADINGS:
+            current.lines += [f"{'#' * part.level} {part.heading}", *part.lines]
         else:
-            found[part.name] = part.body
-    return found
+            current = None
+            notes.append(f"{file}: sections under other headings than the fields' are not sent")
+    return {name: part.body for name, part in found.items()}

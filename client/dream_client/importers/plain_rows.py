@@ -1,6 +1,6 @@
 """One row of a plain file: a dream, a residue, or an idea from a blog-idea miner."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
 from dream_client.content import DreamContent
@@ -32,6 +32,10 @@ _DECISIONS = ("decision", "status")
 _STEERING = {"type", "kind", "seal", "sealed", *_DECISIONS}
 _ACCEPTED = {"accepted", "accept", "approved", "published"}
 _REJECTED = {"rejected", "reject", "declined", "discarded", "killed"}
+_TELLING = {
+    *("mechanism", "testable_implication", "generator", "changed_belief"),
+    *("evidence", "demand", "why_now", "target_query"),
+}
 KNOWN_NAMES = _STEERING | {
     name for kind in (_DREAM, _RESIDUE, _MINED) for names in kind.values() for name in names
 }
@@ -40,6 +44,20 @@ KNOWN_NAMES = _STEERING | {
 def holds_ideas(names: Set[str]) -> bool:
     mined = names & {"question", "angle"} and names & set(_DECISIONS)
     return bool(names & {"connection", "changed_belief"} or mined)
+
+
+def surely_ideas(names: Set[str], connections: Iterable[object]) -> bool:
+    """A program's settings and a list of contacts have a `connection` too."""
+    if not holds_ideas(names):
+        return False
+    if names & _TELLING or {"question", "angle"} <= names:
+        return True
+    if "connection" not in names or not ("title" in names or names <= KNOWN_NAMES):
+        return False
+    try:
+        return any(isinstance(text, str) and len(text.split()) > 1 for text in connections)
+    except CannotImport:
+        return True  # So that reading it names the bad row.
 
 
 @dataclass

@@ -4,17 +4,20 @@ import re
 
 from dream_client.importers.files import File
 
-_DIARY = re.compile(r"<!--\s*openclaw:dreaming:|\A\s*#\s*dream diary\s*$", re.I | re.MULTILINE)
+_DIARY_MARK = re.compile(r"<!--\s*openclaw:dreaming:|\A\s*#\s*dream diary\s*$", re.I | re.MULTILINE)
 _MEMORIES = re.compile(r"\s*#\s*(daydreams memory log|daydream session log)", re.IGNORECASE)
+
+
+DIARY = (
+    "this is an OpenClaw dream diary or report. It retells private conversations and holds no "
+    "hypotheses, so none of it is imported"
+)
 
 
 def why_private(file: File) -> str | None:
     keys = file.json_keys
-    if _DIARY.search(file.text) or _is_openclaw_report(file):
-        return (
-            "this is an OpenClaw dream diary or report. It retells private conversations and "
-            "holds no hypotheses, so none of it is imported"
-        )
+    if _DIARY_MARK.search(file.text) or _is_openclaw_report(file):
+        return DIARY
     if "dream_id" in keys and keys & {"corpus", "corpus_sha", "reviewed_at", "critic"}:
         return (
             "daydreamd's record of verdicts also holds killed dreams and ones that restate a "

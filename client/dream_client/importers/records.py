@@ -45,13 +45,23 @@ def json_values(file: File) -> Iterator[tuple[str, Any]]:
         except json.JSONDecodeError as error:
             # A line that was cut short is noticed only on a later one.
             at = line if file.suffix in (".jsonl", ".ndjson") else error.lineno
-            cause = error.msg.removesuffix(" at").removesuffix(" starting")
-            raise CannotImport(f"{file}, line {at}: not valid JSON ({cause})") from None
+            raise CannotImport(f"{file}, line {at}: not valid JSON ({_cause(error)})") from None
         except (ValueError, RecursionError):
             raise CannotImport(
                 f"{file}, line {line}: JSON is nested too deeply or holds a huge number"
             ) from None
         yield f"{file}, line {line}", value
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].lstrip()
+    if after.startswith(("//", "/*", "#")):
+        return "comments are not allowed"
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return "a comma stands before the closing bracket"
+    if not after:
+        return "the file ends too early"
+    return error.msg.removesuffix(" at").removesuffix(" starting")
 
 
 def json_records(file: File) -> Iterator[tuple[str, Record]]:
@@ -75,7 +85,7 @@ def _object(value: object, where: str) -> Record:
 
 def yaml_record(text: str, where: str, first_line: int = 1) -> Record:
     # YAML forbids tabs in indentation; editors insert them all the same.
-    text = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
+    text = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text).replace(":\xa0", ": ")
     try:
         return as_record(yaml.load(text, _TextLoader))
     except yaml.MarkedYAMLError as error:

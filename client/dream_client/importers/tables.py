@@ -49,6 +49,8 @@ def table_records(
         is_comment = len(filled) == 1 and cells[0].startswith("# ")
         if not filled or is_comment or [field_name(cell) for cell in cells] == names:
             continue
+        if field_name(filled[0]) in ("total", "totals", "grand_total"):
+            raise CannotImport(f"{where}: a row of totals is not a dream; remove it")
         if any(cell.strip() for cell in cells[len(names) :]):
             raise CannotImport(
                 f"{where}: has {len(cells)} cells, but the header has {len(names)}; "

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import date, datetime
 
@@ -20,7 +21,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([,. '_\xa0\u202f]\d{3})+")
 
 def field_name(label: object) -> str:
     """`Testable implication:` and `testableImplication` are both `testable_implication`."""
-    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", str(label))
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", str(label)))
     return "_".join(re.findall(r"[^\W_]+", re.sub("['\u2019]", "", words).lower()))
 
 

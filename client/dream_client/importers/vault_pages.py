@@ -84,6 +84,9 @@ def read_note(file: File) -> Note:
     top = parts[1] if len(parts) > 1 and parts[1].name not in named else None
     if top and top.level > 1 and parts[0].body:
         top = None
+    # The quoted sources stand under the true title, whatever was put above it.
+    quoting = (part for part in parts[1:] if _SOURCE_QUOTE.search(part.body))
+    top = next((part for part in quoting if part.name not in named), top)
     synthesis = [top or parts[0], *(part for part in parts if part.name in _SYNTHESIS)]
     implication = next((part.lines for part in parts if part.name in _IMPLICATION), [])
     return Note(
