@@ -112,6 +112,7 @@ class Esplora:
         self._urls = urls
         self._get = get
         self._tips: dict[str, int] = {}
+        self._down: dict[str, str] = {}
         self._headers: dict[int, Header] = {}
         self.network = network
 
@@ -126,9 +127,7 @@ class Esplora:
         return self._headers[height]
 
     def _ask(self, url: str, height: int) -> Header:
-        if url not in self._tips:
-            self._tips[url] = int(self._text(f"{url}/blocks/tip/height", "[0-9]{1,9}"))
-        confirmations = self._tips[url] - height + 1
+        confirmations = self._tip(url) - height + 1
         if confirmations < 1:
             raise HeaderUnavailable(f"{url} knows no block {height}")
         block_hash = self._text(f"{url}/block-height/{height}", "[0-9a-f]{64}")
@@ -141,6 +140,16 @@ class Esplora:
                 f"block {height} has {confirmations} of {CONFIRMATIONS} confirmations"
             )
         return header
+
+    def _tip(self, url: str) -> int:
+        if url not in self._tips and url not in self._down:
+            try:
+                self._tips[url] = int(self._text(f"{url}/blocks/tip/height", "[0-9]{1,9}"))
+            except HeaderUnavailable as error:
+                self._down[url] = str(error)
+        if url in self._down:
+            raise HeaderUnavailable(self._down[url])
+        return self._tips[url]
 
     def _text(self, url: str, pattern: str) -> str:
         text = self._get(url).strip().lower()

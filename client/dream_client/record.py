@@ -86,6 +86,7 @@ class Record:
     """One entry of the log. `data` is what is hashed; the rest is read from it."""
 
     data: bytes
+    fields: dict[str, Any]
     seq: int
     kind: str
     id: str
@@ -128,7 +129,7 @@ class Record:
 
         def get(name: str, kind: type, pattern: re.Pattern[str] | None = None) -> Any:
             value: Any = fields.get(name)
-            if type(value) is not kind or (pattern and not pattern.fullmatch(value)):
+            if type(value) is not kind or (pattern and not pattern.fullmatch(str(value))):
                 raise Malformed(f"the entry has no proper {name}")
             return value
 
@@ -142,6 +143,7 @@ class Record:
             raise Malformed("the entry has no proper received") from None
         return cls(
             data=data,
+            fields=fields,
             seq=get("seq", int),
             kind=get("kind", str),
             id=get("id", str, _ID),
