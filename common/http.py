@@ -20,6 +20,14 @@ class Unreachable(RegistryError):
     """No usable reply came. A later try may get one."""
 
 
+class TimedOut(Unreachable):
+    """The host took the request, but did not finish its answer in time."""
+
+
+class TooLarge(Unreachable):
+    """The reply is longer than the caller allows."""
+
+
 class Offline(Unreachable):
     """REGISTRY_OFFLINE forbids the call."""
 
@@ -84,7 +92,7 @@ def fetch(
                 for chunk in response.iter_raw():
                     body += chunk
                     if len(body) > max_bytes:
-                        raise Unreachable(f"{url} sent more than {max_bytes:,} bytes")
+                        raise TooLarge(f"{url} sent more than {max_bytes:,} bytes")
                     if time.monotonic() > deadline:
                         raise TimeoutError
                 outcome.set_result(Reply(response.status_code, response.headers, bytes(body)))
@@ -96,6 +104,6 @@ def fetch(
     try:
         return outcome.result(timeout=seconds)
     except (TimeoutError, httpx.TimeoutException):
-        raise Unreachable(f"{url} did not answer within {seconds:g} seconds") from None
+        raise TimedOut(f"{url} did not answer within {seconds:g} seconds") from None
     except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
         raise Unreachable(f"{url} could not be reached: {error}") from None

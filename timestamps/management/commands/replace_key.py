@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from common import commands
+from timestamps.publishing import checkpoint, hold_if_behind_git
+from timestamps.signing import replace_key
+
+
+class Command(commands.Command):
+    help = "Replace the log's signing key, in a checkpoint that the old key signs too."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--new-origin",
+            action="store_true",
+            help="go on without the old key's consent: it is lost, or entries that it signed are",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        hold_if_behind_git()
+        log = replace_key(new_origin=options["new_origin"])
+        checkpoint()
+        self.stdout.write(f"Back up {settings.REGISTRY_KEYS} again. The log's key is now:")
+        self.stdout.write(log.key)

@@ -1,0 +1,66 @@
+"""Push the log to the operator's mirror, a copy that outlives this machine."""
+
+import time
+from pathlib import Path
+
+import git
+from django.conf import settings
+
+from common.errors import RegistryError
+from common.heartbeats import heartbeat
+from common.http import may_call
+from common.locks import job_lock
+from dream_client import layout
+from dream_client.clone import GIT_ENVIRONMENT
+from dream_client.record import sha256
+from timestamps import keys
+from timestamps.repository import Repository
+
+RETRY_SECONDS = (1.0, 4.0)
+_PUSH_SECONDS = 600
+
+
+def mirror_url() -> str | None:
+    """None where there is no mirror, or REGISTRY_OFFLINE rules it out."""
+    url: str = settings.LOG_MIRROR_URL
+    if url and ":" not in url:
+        return str(Path(url).resolve())
+    return url if url and (url.startswith("file://") or may_call(url)) else None
+
+
+def push_mirror(*, wait: bool = True, again: bool = False) -> bool:
+    """Returns whether anything was pushed. `again` pushes even what the mirror should have."""
+    repository = Repository(settings.LOG_REPOSITORY)
+    url = mirror_url()
+    if not url or keys.identity().hold or not (main := repository.head(layout.MAIN_BRANCH)):
+        return False
+    with job_lock("mirror", wait=wait):
+        state = sha256(f"{url} {main} {repository.head(layout.BODIES_BRANCH)}".encode())
+        pushed = repository.path.with_suffix(".mirrored")
+        if not again and pushed.exists() and pushed.read_bytes() == state:
+            return False
+        with heartbeat("mirror"):
+            _push(repository, url)
+        pushed.write_bytes(state)
+    return True
+
+
+def _push(repository: Repository, url: str) -> None:
+    # Only the bodies are forced: a mirror that refuses main knows of a history that we lack.
+    branches = [layout.MAIN_BRANCH, f"+{layout.BODIES_BRANCH}"]
+    for pause in (*RETRY_SECONDS, None):
+        try:
+            git.Git(repository.path).push(
+                "--atomic",
+                "--",
+                url,
+                *branches,
+                env=GIT_ENVIRONMENT,
+                kill_after_timeout=_PUSH_SECONDS,
+            )
+            return
+        except git.CommandError as error:
+            if pause is None:
+                cause = " ".join(str(error.stderr).replace(url, "LOG_MIRROR_URL").split())
+                raise RegistryError(f"the mirror was not updated ({cause})") from None
+            time.sleep(pause)
