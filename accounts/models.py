@@ -10,13 +10,14 @@ class User(AbstractBaseUser, PermissionsMixin):
     registrant_id = models.CharField(max_length=16, unique=True)
     handle = models.CharField(max_length=40, unique=True, null=True)
     email = models.EmailField(unique=True, null=True)
+    author_names = models.JSONField(default=list, help_text="As they stand on the user's papers.")
     is_reviewer = models.BooleanField(default=False)
     is_staff = models.BooleanField(default=False)
     joined_at = models.DateTimeField(default=timezone.now)
     suspended_at = models.DateTimeField(null=True)
     deleted_at = models.DateTimeField(null=True)
 
-    objects: BaseUserManager["User"] = BaseUserManager()
+    objects = BaseUserManager()
 
     USERNAME_FIELD = "registrant_id"
     EMAIL_FIELD = "email"
@@ -36,6 +37,7 @@ class Token(models.Model):
     sha256 = models.CharField(max_length=64, unique=True)
     prefix = models.CharField(max_length=16)
     label = models.CharField(max_length=80, default="")
+    is_machine = models.BooleanField(default=False, help_text="Its reviews are a model's.")
     created_at = models.DateTimeField(default=timezone.now)
     revoked_at = models.DateTimeField(null=True)
 
