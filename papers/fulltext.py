@@ -4,7 +4,7 @@ from contextlib import suppress
 from urllib.parse import urljoin, urlsplit
 
 from common.errors import RegistryError
-from common.http import Unreachable
+from common.http import TooLarge, Unreachable
 from papers.formats.documents import FullText, read_html, read_pdf
 from papers.pacing import TEXT, ask, seconds_until_turn
 from papers.records import parse_arxiv_id, without_subject
@@ -47,10 +47,8 @@ def _download(url: str) -> bytes:
     for _ in range(_REDIRECTS + 1):
         try:
             reply = ask(TEXT, url=url, max_bytes=MAX_BYTES)
-        except Unreachable as error:
-            if f"more than {MAX_BYTES:,} bytes" in str(error):
-                raise NoFullText(str(error)) from None
-            raise
+        except TooLarge as error:
+            raise NoFullText(str(error)) from None
         if reply.status == 200:
             return reply.body
         if reply.status in (404, 410):

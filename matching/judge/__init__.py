@@ -1,0 +1,1 @@
+"""Ask a language model about the candidates."""

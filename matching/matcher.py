@@ -1,0 +1,46 @@
+"""The local matcher as this registry has set it up."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.conf import settings
+
+from dream_client.record import sha256
+from matching import retrieval
+from matching.engine.embedding import load_embedder
+from matching.engine.local import LocalMatcher
+from matching.engine.words import FREQUENCIES
+from matching.models import Protocol
+from matching.protocols import protocol_for
+
+# Raise it when a rule in outcomes.py, settling.py or mentions.py changes what gets logged.
+_RULES_VERSION = 1
+# A paper that names more dreams than this may be a study of the registry, not built on them.
+MOST_DREAMS_ADOPTED = 4
+
+
+def local_matcher() -> LocalMatcher:
+    return LocalMatcher(load_embedder(settings.EMBEDDING_MODEL))
+
+
+@dataclass
+class Matcher:
+    local: LocalMatcher
+
+    @cached_property
+    def model(self) -> str:
+        """The key of stored vectors."""
+        return f"{self.local.embedder.key} words:{sha256(FREQUENCIES.read_bytes()).hex()[:8]}"
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        description = {
+            **self.local.describe(),
+            "retrieval": {
+                "depths": retrieval.DEPTHS,
+                "least_cosine": self.local.RETRIEVAL_FLOOR,
+                "least_word_cosine": retrieval.LEAST_WORD_COSINE,
+            },
+            "rules": {"version": _RULES_VERSION, "most_dreams_adopted": MOST_DREAMS_ADOPTED},
+        }
+        return protocol_for("matcher", description)

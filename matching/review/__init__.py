@@ -1,0 +1,1 @@
+"""Review by people and by outside models, and disputes."""

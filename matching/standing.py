@@ -1,0 +1,187 @@
+"""What the verdicts amount to today. Anchoring and backfills change this, so it is derived."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Coalesce
+
+from dreams.models import Dream
+from matching.coverage import matched_spans, stretch_before
+from matching.dating import versions_matter
+from matching.models import Pair, Twin, Verdict
+from matching.outcomes import (
+    HITS,
+    VERSION_DOUBT,
+    Answers,
+    Clock,
+    Outcome,
+    decide,
+    doubts_about_hit,
+    lead_days,
+)
+from papers.coverage import Span
+from timestamps.proofs import ProofState, proof_states
+
+_ORDER = list(Outcome)
+_HITS_A_QUERY = 200
+# An original's paper that is the owner's own, or that cites it, is no discovery for a copy.
+_COUNTED = (*HITS, Outcome.OWN_WORK)
+
+
+@dataclass
+class Standing:
+    pair: Pair
+    clock: Clock
+    outcome: Outcome
+    paper_date: datetime
+    doubts: list[str] = field(default_factory=list)
+    # The id of an earlier near-duplicate that has the same hit.
+    counted_under: str | None = None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.pair.verdict
+
+    @property
+    def basis(self) -> str:
+        return self.verdict.basis if self.verdict else "machine"
+
+    @property
+    def lead_days(self) -> int:
+        return lead_days(self.paper_date, self.clock)
+
+    @property
+    def is_hit(self) -> bool:
+        return self.outcome in HITS and not self.pair.dream.control and not self.counted_under
+
+    @property
+    def evidence(self) -> dict[str, Any]:
+        found = self.verdict.content.get("evidence", {}) if self.verdict else self.pair.evidence
+        return dict(found)
+
+    @property
+    def full_text_checked(self) -> bool:
+        search = getattr(self.pair.paper, "full_text", None)
+        return bool(search and self.pair.paper and search.version >= self.pair.paper.version)
+
+    @property
+    def searched_for_citations(self) -> list[str]:
+        if self.pair.paper is None:
+            return []
+        return ["title", "abstract", "comments", *(["full text"] if self.full_text_checked else [])]
+
+
+def clock_of(dream: Dream, state: ProofState) -> Clock:
+    return Clock(dream.received, state.proven_time, dream.public_since)
+
+
+def shown_pairs() -> QuerySet[Pair]:
+    """An unrelated pair is shown only where that reverses a logged verdict."""
+    assessed = Q(verdict=None) & ~Q(grade="unrelated")
+    decided = Q(verdict__entry__isnull=False) | Q(verdict__same_topic=True)
+    return Pair.objects.filter(assessed | decided | Q(verdict__isnull=False, verdict__cites=None))
+
+
+def standings(pairs: QuerySet[Pair]) -> list[Standing]:
+    """In the order of `pairs`, with a fixed number of queries."""
+    related = ("dream__registrant", "paper__full_text", "verdict__entry", "verdict__protocol")
+    rows = list(pairs.select_related(*related, "protocol"))
+    if not rows:
+        return []
+    seqs = {pair.dream_id for pair in rows}
+    originals = dict(Twin.objects.filter(pk__in=seqs).values_list("pk", "original_id"))
+    family: dict[int, list[Pair]] = defaultdict(list)
+    for pair in _decided_pairs({originals.get(seq, seq) for seq in seqs}):
+        family[pair.original].append(pair)  # type: ignore[attr-defined]
+    states = proof_states(seqs | {pair.dream_id for pairs in family.values() for pair in pairs})
+    spans = matched_spans()
+    return [
+        _stand(pair, family[originals.get(pair.dream_id, pair.dream_id)], states, spans)
+        for pair in rows
+    ]
+
+
+def _decided_pairs(originals: set[int]) -> Iterable[Pair]:
+    twins = Twin.objects.filter(original_id__in=originals).values_list("pk", flat=True)
+    related = Q(verdict__same_idea=True) | Q(verdict__cites=True)
+    return (
+        Pair.objects.filter(related, dream_id__in=originals | set(twins))
+        .annotate(original=Coalesce("dream__twin__original_id", "dream_id"))
+        .select_related("verdict", "dream")
+        .order_by("dream_id")
+    )
+
+
+def _outcome(pair: Pair, family: list[Pair], states: dict[int, ProofState]) -> Standing:
+    clock, verdict = clock_of(pair.dream, states[pair.dream_id]), pair.verdict
+    if verdict is None:
+        open_question = pair.grade in ("candidate", "same_idea")
+        answers = Answers(same_topic=True, same_idea=None if open_question else False)
+        return Standing(pair, clock, decide(answers, pair.work.date, clock), pair.work.date)
+    # By this dream's own time: a copy registered after a paper cannot spoil the original's hit.
+    stated = (other.verdict for other in family if other.verdict and other.verdict.same_idea)
+    known = any(not clock.precedes(other.paper_date) for other in stated)
+    outcome = decide(verdict.answers, verdict.paper_date, clock, known)
+    return Standing(pair, clock, outcome, verdict.paper_date)
+
+
+def _stand(
+    pair: Pair, family: list[Pair], states: dict[int, ProofState], spans: list[Span]
+) -> Standing:
+    standing, verdict, paper = _outcome(pair, family, states), pair.verdict, pair.paper
+    if verdict is None:
+        return standing
+    version_open = bool(verdict.same_idea and not verdict.version_checked)
+    version_open = version_open and bool(paper and versions_matter(paper, pair.dream.received))
+    if standing.outcome in HITS:
+        listed = paper and paper.date_basis == "listed" and verdict.paper_version == 1
+        standing.doubts = doubts_about_hit(
+            standing.clock,
+            version_checked=not version_open,
+            full_text_checked=standing.full_text_checked,
+            searched=stretch_before(spans, pair.dream.received),
+            listed_date=verdict.paper_date if listed else None,
+        )
+        if paper and paper.withdrawn:
+            standing.doubts.append("The paper has been withdrawn from arXiv.")
+    elif version_open:
+        standing.doubts = [VERSION_DOUBT]
+    if standing.outcome == Outcome.INDEPENDENT_DISCOVERY:
+        earlier = (o for o in family if o.dream_id < pair.dream_id and o.paper_id == pair.paper_id)
+        first = next((o for o in earlier if _outcome(o, family, states).outcome in _COUNTED), None)
+        standing.counted_under = first.dream.public_id if first else None
+    return standing
+
+
+def standings_by_dream(dreams: Iterable[Dream]) -> dict[int, list[Standing]]:
+    """Each dream's verdicts, hits first."""
+    found: dict[int, list[Standing]] = defaultdict(list)
+    for standing in standings(shown_pairs().filter(dream__in=list(dreams)).order_by("-score")):
+        found[standing.pair.dream_id].append(standing)
+    for listed in found.values():
+        listed.sort(key=lambda standing: _ORDER.index(standing.outcome))
+    return found
+
+
+def hits(limit: int | None = None, before: int | None = None) -> list[Standing]:
+    """Newest verdict first. `before` is the sequence number of a verdict's entry."""
+    possible = Pair.objects.filter(
+        Q(verdict__same_idea=True) | Q(verdict__cites=True),
+        verdict__paper_date__gt=F("dream__received"),
+        dream__control=False,
+    ).order_by("-verdict__entry_id")
+    found: list[Standing] = []
+    while limit is None or len(found) < limit:
+        page = possible if before is None else possible.filter(verdict__entry_id__lt=before)
+        if not (batch := standings(page[:_HITS_A_QUERY])):
+            break
+        found += [standing for standing in batch if standing.is_hit]
+        if len(batch) < _HITS_A_QUERY:
+            break
+        assert batch[-1].verdict
+        before = batch[-1].verdict.entry_id
+    return found[:limit]

@@ -1,0 +1,48 @@
+"""Link near-duplicate dreams to the earliest of them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dreams.models import Dream
+from matching.engine.duplicates import DUPLICATE_FLOOR, is_near_duplicate
+from matching.matcher import Matcher
+from matching.models import DreamEmbedding, Twin
+from matching.vectors import batches
+from matching.works import idea_of
+
+# A daemon that repeats itself nightly must not make each new dream cost more than the last.
+_MOST_COMPARED = 20
+
+
+def link(matcher: Matcher, dreams: Sequence[Dream], vectors: NDArray[np.float32]) -> None:
+    close: dict[int, list[tuple[float, int]]] = defaultdict(list)
+    stored = DreamEmbedding.objects.filter(model=matcher.model)
+    for batch in batches(stored, id="dream_id", time="dream__received", order="pk", size=5000):
+        cosines = vectors @ batch.vectors.T
+        for row, column in zip(*np.nonzero(cosines >= DUPLICATE_FLOOR), strict=True):
+            if batch.ids[column] != dreams[row].pk:
+                close[row].append((float(cosines[row, column]), int(batch.ids[column])))
+    for row in sorted(close):
+        dream = dreams[row]
+        cosine_to = {seq: cosine for cosine, seq in sorted(close[row])[-_MOST_COMPARED:]}
+        # A control is never a hit, so it must not stand in for a real dream.
+        others = Dream.objects.filter(pk__in=cosine_to, control=dream.control).order_by("pk")
+        alike = [
+            other.pk
+            for other in others
+            if is_near_duplicate(idea_of(dream), idea_of(other), cosine_to[other.pk])
+        ]
+        if alike:
+            _join(dream.pk, alike[0])
+
+
+def _join(first: int, second: int) -> None:
+    """Either may be the earlier: a sealed dream arrives here long after its date."""
+    originals = dict(Twin.objects.filter(pk__in=[first, second]).values_list("pk", "original_id"))
+    original, later = sorted(originals.get(seq, seq) for seq in (first, second))
+    if original != later:
+        Twin.objects.filter(original_id=later).update(original_id=original)
+        Twin.objects.create(dream_id=later, original_id=original)
