@@ -16,7 +16,7 @@ from common.locks import job_lock
 from registry.home import Home
 from registry.services.postgres import Postgres
 
-_WITHOUT_DATABASE = {"check", "diffsettings", "evaluate"}
+_WITHOUT_DATABASE = {"check", "diffsettings"}
 _WITHOUT_MIGRATING = {"dbshell", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 # The demo must never reach a real registry's database, queue, mirror or address.
 _NOT_FOR_THE_DEMO = ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL", "LOG_MIRROR_URL")

@@ -1,6 +1,7 @@
 """Settings, all from the environment. docs/settings.md lists them."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -28,6 +29,13 @@ def _number(name: str, default: int) -> int:
     if not value.isdecimal():
         raise RegistryError(f"{name} must be a whole number, not {value!r}")
     return int(value)
+
+
+def _amount(name: str, default: float) -> float:
+    value = _text(name, str(default))
+    if not re.fullmatch(r"[0-9]*\.?[0-9]+", value):
+        raise RegistryError(f"{name} must be a number such as 0.25, not {value!r}")
+    return float(value)
 
 
 def _choice(name: str, *choices: str) -> str:
@@ -71,6 +79,19 @@ ARXIV_API_URL = _text("ARXIV_API_URL", "https://export.arxiv.org/api/query")
 ARXIV_TEXT_URL = _text("ARXIV_TEXT_URL", "https://arxiv.org").rstrip("/")
 ARXIV_SETS = _items("ARXIV_SETS") or ["cs", "stat"]
 EMBEDDING_MODEL = _text("EMBEDDING_MODEL", "sentence-transformers/all-MiniLM-L6-v2")
+MATCHER_THRESHOLDS = _text("MATCHER_THRESHOLDS")
+REVIEW_WEEKLY_CAP = _number("REVIEW_WEEKLY_CAP", 200)
+
+JUDGE_URL = _text("JUDGE_URL")
+JUDGE_MODEL = _text("JUDGE_MODEL")
+JUDGE_API_KEY = _text("JUDGE_API_KEY")
+JUDGE_TIMEOUT_SECONDS = _amount("JUDGE_TIMEOUT_SECONDS", 120)
+JUDGE_DAILY_CALLS = _number("JUDGE_DAILY_CALLS", 500)
+JUDGE_DAILY_USD = _amount("JUDGE_DAILY_USD", 1)
+JUDGE_PRICE_IN = _amount("JUDGE_PRICE_IN", 0)
+JUDGE_PRICE_OUT = _amount("JUDGE_PRICE_OUT", 0)
+if JUDGE_URL and not JUDGE_MODEL:
+    raise RegistryError("JUDGE_URL is set, so JUDGE_MODEL must name a model")
 
 EMBEDDED_DATABASE = not _text("DATABASE_URL")
 EMBEDDED_BROKER = not _text("CELERY_BROKER_URL")
@@ -139,6 +160,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "registry.web.api.problems.ProblemMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -147,6 +169,7 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "registry.web.urls"
 AUTH_USER_MODEL = "accounts.User"
+LOGIN_URL = "/sign-in/"
 
 # A wheel carries templates and static files inside this package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent

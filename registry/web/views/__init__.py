@@ -1,0 +1,1 @@
+"""Pages and files, a module for each subject."""
