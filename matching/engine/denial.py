@@ -5,10 +5,12 @@ seeing a denial: that only sends a pair to a reviewer instead of marking it.
 """
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
-from .reading import Reading, Word
+from .reading import Dream, Paper, Reading, Word
 from .words import stem
 
 # Wording that reports a negative finding, whatever it is about.
@@ -31,14 +33,15 @@ _REFUTATION = re.compile(
     )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-# Wording that is a complaint about earlier work when it opens an abstract, and a finding later.
+# Wording that is harmless as background. Later it is a finding, or holds the claim at arm's length.
 _SETBACK = re.compile(
     r"\b(?:worse(?:n\w*)?|underperform\w*|ineffective|uncorrelated|unrelated to|unaffected"
-    r"|indistinguishable from|at chance|useless)\b",
+    r"|indistinguishable from|at chance|useless|no more than|cancels the (?:gain|benefit)"
+    r"|(?:been|widely|often) (?:proposed|suggested|claimed|hypothesi[sz]ed|believed) that)\b",
     re.IGNORECASE,
 )
 _NEGATION = re.compile(
-    r"\b(?:not(?! only| just| merely)|no|never|neither|nor|cannot|unable|fail(?:s|ed)? to)\b"
+    r"\b(?:not(?! only| just| merely)|no(?!-)|never|neither|nor|cannot|unable|fail(?:s|ed)? to)\b"
     r"|n['’]t\b",  # noqa: RUF001
     re.IGNORECASE,
 )
@@ -47,9 +50,10 @@ _ABSENCE = re.compile(
     r"\b(?:without|rather than|instead of|stops?|prevents?|avoids?|lacks?|only|free|unlike)\b",
     re.IGNORECASE,
 )
-# "Needs no labels" and "so that it cannot spread" praise a method.
+# "Needs no labels" and "with no retraining" praise a method.
 _HARMLESS = re.compile(
-    r"\b(?:need|requir|necessary|rel(?:y|ies)\b|so that|no (?:loss|extra|additional|further|new))",
+    r"\b(?:need|requir|necessary|rel(?:y|ies)\b|(?:with|until) no\b"
+    r"|no (?:loss|extra|additional|further|new))",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[,;:]|\b(?:but|whereas|while|because|yet)\b")
@@ -66,78 +70,85 @@ _UP, _DOWN = (
 SAME_THING = 0.6
 # A negation reaches this many content words.
 NEGATION_REACH = 3
+# The abstract has reached the claim at its first sentence this near to the closest one.
+REACHED = 0.9
 
 
-def denial(dream: Reading, claim: Reading, title: Reading, abstract: Reading) -> str | None:
+def denial(dream: Dream, paper: Paper) -> str | None:
     """The paper's first sentence that seems to go against the dream, if any does."""
-    if not (claim.sentences and abstract.sentences):
-        return None
     # What comes before the abstract reaches the claim is background, and is often negative.
-    closeness = (claim.sentence_vectors @ abstract.sentence_vectors.T).max(axis=0)
-    reached = int(np.argmax(closeness >= 0.9 * closeness.max()))
-    said = " ".join(dream.sentences).lower()
-    for paper, background in ((abstract, reached), (title, 0)):
-        opposed = _opposed_sentences(dream, paper)
-        for number, sentence in enumerate(paper.sentences):
+    closeness = (dream.claim.sentence_vectors @ paper.abstract.sentence_vectors.T).max(axis=0)
+    reached = int(np.argmax(closeness >= REACHED * closeness.max()))
+    said = " ".join(dream.whole.sentences).lower()
+    for text, background in ((paper.abstract, reached), (paper.title, 0)):
+        opposed = _opposed_sentences(dream.whole, text)
+        for number, sentence in enumerate(text.sentences):
             cues = _REFUTATION.findall(sentence)
             if number >= background:
+                if number in opposed:
+                    return sentence
                 cues += _SETBACK.findall(sentence)
-            if any(cue.lower() not in said for cue in cues) or (
-                number >= background and number in opposed
-            ):
+            # A dream may itself predict a null result.
+            if any(cue.lower() not in said for cue in cues):
                 return sentence
     return None
 
 
+def settings() -> list[object]:
+    """What a denial depends on, for the protocol's hash."""
+    patterns = (_REFUTATION, _SETBACK, _NEGATION, _ABSENCE, _HARMLESS, _CLAUSE_END)
+    numbers = (SAME_THING, NEGATION_REACH, REACHED)
+    return [*numbers, sorted(_UP), sorted(_DOWN), *(each.pattern for each in patterns)]
+
+
 def _opposed_sentences(dream: Reading, paper: Reading) -> set[int]:
-    """The paper's sentences that negate or reverse a word which they share with the dream."""
-    if not (dream.words and paper.words):
-        return set()
-    cosines = paper.word_vectors @ dream.word_vectors.T
-    negated_in_dream, negated_in_paper = _negated(dream), _negated(paper)
-    found = set()
-    for here, there in enumerate(cosines.argmax(axis=1).tolist()):
-        word, twin = paper.words[here], dream.words[there]
-        if cosines[here, there] < SAME_THING:
-            continue
-        denies = here in negated_in_paper and not _says_no(dream, twin)
-        affirms = there in negated_in_dream and not _says_no(paper, word) and word.stem == twin.stem
-        if denies or affirms or _reversed(paper, here, dream, there):
-            found.add(word.sentence)
-    return found
+    """The paper's sentences that negate, affirm or reverse something against the dream."""
+    alike = paper.word_vectors @ dream.word_vectors.T >= SAME_THING
+    opposed = []
+    for phrase in _negated_phrases(paper):
+        # The dream says this too, and nowhere says no to it.
+        shared = [n for n in phrase if alike[n].any()]
+        if phrase[0] in shared or len(shared) > 1:
+            twins = np.flatnonzero(alike[shared[0]])
+            if not any(_says_no(dream, dream.words[n]) for n in twins):
+                opposed.append(phrase[0])
+    for first, *_ in _negated_phrases(dream):
+        # The paper has the very word that the dream negates, and nowhere says no to it.
+        twins = np.flatnonzero(alike[:, first])
+        if not any(_says_no(paper, paper.words[n]) for n in twins):
+            opposed += [n for n in twins if paper.words[n].stem == dream.words[first].stem]
+    stated, found = _directions(dream), _directions(paper)
+    for subject, ways in found.items():
+        if subject in stated and not ways.keys() & stated[subject].keys():
+            opposed += ways.values()
+    return {paper.words[n].sentence for n in opposed}
 
 
-def _negated(text: Reading) -> set[int]:
-    """The positions of the words that closely follow a negation."""
-    found: set[int] = set()
+def _negated_phrases(text: Reading) -> Iterator[list[int]]:
+    """For each negation, the positions of the words that closely follow it."""
     for number, sentence in enumerate(text.sentences):
         for negation in _NEGATION.finditer(sentence):
             before = _CLAUSE_END.split(sentence[: negation.start()])[-1]
             clause = _CLAUSE_END.split(sentence[negation.start() :])[0]
-            if _HARMLESS.search(before + clause):
-                continue
             span = range(negation.end(), negation.start() + len(clause))
             inside = [
                 n
                 for n, word in enumerate(text.words)
                 if word.sentence == number and word.start in span
             ]
-            found.update(inside[:NEGATION_REACH])
-    return found
+            if inside and not _HARMLESS.search(before + clause):
+                yield inside[:NEGATION_REACH]
 
 
 def _says_no(text: Reading, word: Word) -> bool:
-    before = text.sentences[word.sentence][: word.start]
-    return bool(_NEGATION.search(before) or _ABSENCE.search(_CLAUSE_END.split(before)[-1]))
+    clause = _CLAUSE_END.split(text.sentences[word.sentence][: word.start])[-1]
+    return bool(_NEGATION.search(clause) or _ABSENCE.search(clause))
 
 
-def _reversed(paper: Reading, here: int, dream: Reading, there: int) -> bool:
-    """Whether one word says up and the other down, of the same thing."""
-    pair = {paper.words[here].stem, dream.words[there].stem}
-    if not (pair & _UP and pair & _DOWN):
-        return False
-    following = (
-        {word.stem for word in text.words[n + 1 : n + 3]}
-        for text, n in ((paper, here), (dream, there))
-    )
-    return bool(set.intersection(*following))
+def _directions(text: Reading) -> dict[str, dict[bool, int]]:
+    """For each stem that follows a word of rising (True) or falling, where that word is."""
+    found: dict[str, dict[bool, int]] = {}
+    for n, (word, subject) in enumerate(pairwise(text.words)):
+        if word.sentence == subject.sentence and (word.stem in _UP or word.stem in _DOWN):
+            found.setdefault(subject.stem, {})[word.stem in _UP] = n
+    return found

@@ -21,7 +21,6 @@ T = TypeVar("T")
 Vectors = NDArray[np.float32]
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-ONNX_EXPORT = PinnedModel("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9")
 _MAX_TOKENS = 256
 _WIDTH = 384
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -60,7 +59,8 @@ def encodable(text: str) -> str:
 class OnnxEmbedder:
     """The default model in int8, on the CPU, without torch."""
 
-    key = f"{DEFAULT_MODEL}:onnx-int8@{ONNX_EXPORT.revision[:12]}"
+    source = PinnedModel("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9")
+    key = f"{DEFAULT_MODEL}:onnx-int8@{source.revision[:12]}"
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -90,8 +90,8 @@ class OnnxEmbedder:
     def _load(self) -> None:
         import onnxruntime
 
-        self._tokenizer = ONNX_EXPORT.tokenizer()
-        path = ONNX_EXPORT.file("onnx/model_quantized.onnx")
+        self._tokenizer = self.source.tokenizer()
+        path = self.source.file("onnx/model_quantized.onnx")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         try:

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .embedding import MINILM, Vectors
 from .labelled import LABELS, BadLabelledSet, LabelledSet, read_labelled_set
 from .local import Assessment
-from .measures import Flags, Scores, auc, top_quarter, with_interval
+from .measures import Scores, auc, on_sample, top_quarter, with_interval
 from .texts import Article, Idea
 
 __all__ = ["BadLabelledSet", "Report", "evaluate"]
@@ -71,11 +70,15 @@ def evaluate(directory: Path, matcher: Matcher, progress: Progress | None = None
     positive = np.array([label.label == "same_idea" for label in labels])
 
     tables = _baselines(ideas, articles)
-    wanted = set(pairs)
+    # With no negatives listed, the task is to find each dream's paper among all of them.
+    retrieved = set(pairs)
     if positive.all():
         retrieval = matcher.idea_vectors(ideas) @ matcher.article_vectors(articles).T
-        wanted |= _shortlist(retrieval, pairs) | _shortlist(tables["tfidf"], pairs)
-    assessed = _assess(matcher, ideas, articles, wanted, progress)
+        retrieved = _shortlist(retrieval, pairs) | _shortlist(tables["tfidf"], pairs)
+    assessed = _assess(matcher, ideas, articles, retrieved.union(pairs), progress)
+    tables["matcher"] = np.full((len(ideas), len(articles)), -np.inf)
+    for pair in retrieved:
+        tables["matcher"][pair] = assessed[pair].score
 
     figures: dict[str, Any] = {
         "set": directory.resolve().name,
@@ -88,20 +91,14 @@ def evaluate(directory: Path, matcher: Matcher, progress: Progress | None = None
         "marked": _marked(labelled, [assessed[pair] for pair in pairs]),
         "protocol": matcher.describe(),
     }
-    table = tables["matcher"] = np.full((len(ideas), len(articles)), -np.inf)
-    for pair, assessment in assessed.items():
-        table[pair] = assessment.score
     if positive.all():
-        # A right paper that retrieval would not have put forward was assessed only for `scores`.
-        for pair in set(pairs) - _shortlist(retrieval, pairs) - _shortlist(tables["tfidf"], pairs):
-            table[pair] = -np.inf
         figures["right_paper_first"] = _right_paper_first(labelled, pairs, tables)
     elif positive.any():
         dreams = [label.dream for label in labels]
         scores = {name: np.array([tables[name][pair] for pair in pairs]) for name in SCORERS}
         for name, measure in (("auc", auc), ("top_quarter", top_quarter)):
             figures[name] = {
-                scorer: with_interval(partial(_on_sample, measure, values, positive), dreams)
+                scorer: with_interval(partial(on_sample, measure, values, positive), dreams)
                 for scorer, values in scores.items()
             }
     lines = [
@@ -143,8 +140,8 @@ def _assess(
     wanted: set[Pair],
     progress: Progress | None,
 ) -> dict[Pair, Assessment]:
-    # Paper by paper, so that the matcher reads each abstract once.
-    order = sorted(wanted, key=lambda pair: pair[::-1])
+    # Together by the side whose texts recur more, so that the matcher reads each of those once.
+    order = sorted(wanted, key=lambda pair: pair if len(ideas) < len(articles) else pair[::-1])
     found: list[Assessment] = []
     for start in range(0, len(order), _BATCH):
         found += matcher.assess([(ideas[i], articles[a]) for i, a in order[start : start + _BATCH]])
@@ -163,15 +160,6 @@ def _marked(labelled: LabelledSet, assessments: list[Assessment]) -> dict[str, d
         for label, given in grades.items()
         if given
     }
-
-
-def _on_sample(
-    measure: Callable[[Scores, Flags], float],
-    scores: Scores,
-    positive: Flags,
-    rows: NDArray[np.intp],
-) -> float | None:
-    return measure(scores[rows], positive[rows]) if 0 < positive[rows].sum() < len(rows) else None
 
 
 def _right_paper_first(

@@ -3,27 +3,32 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Literal
 
-import numpy as np
-
-from . import alignment
+from . import alignment, denial, evidence, ranker, reading, words
 from .cores import on_each_core
-from .denial import denial
-from .embedding import MINILM, Embedder, Vectors, unit
-from .reading import Reading, read
-from .texts import Article, Idea, passages, sentences
-from .words import FREQUENCIES, rare_terms
+from .embedding import MINILM, Embedder, Vectors
+from .reading import Dream, Paper
+from .texts import Article, Idea
 
 Grade = Literal["same_idea", "candidate", "same_topic", "unrelated"]
 
+# Raise this with any change of code that can change a grade. Numbers, word lists and weights
+# reach `describe` by themselves.
+METHOD_VERSION = 1
+
 RETRIEVAL_FLOOR = 0.45
 SAME_TOPIC_COSINE = 0.55
-CANDIDATE_SCORE = 0.58
-RESTATEMENT = 1.7
-LEAST_CLAIM_DETAIL = 40.0
-LEAST_DREAM_DETAIL = 60.0
+CANDIDATE_SCORE = 0.1
+CANDIDATE_RETELLING = 0.85
+RESTATEMENT_RETELLING = 0.96
+# A dream with less detail than this fits any paper on its topic, and would flood the review queue.
+CANDIDATE_DETAIL = 35.0
+# One line can be specific, but it does not spell out a mechanism.
+RESTATEMENT_DETAIL = 50.0
+RESTATEMENT_WORDS = 16
+
+_BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -34,84 +39,94 @@ class Assessment:
 
 
 class LocalMatcher:
+    """Retrieves with `embedder`, but always assesses with the default model on the CPU.
+
+    The thresholds were set on that model, so neither another model nor a GPU can shift a grade.
+    """
+
     RETRIEVAL_FLOOR = RETRIEVAL_FLOOR
 
     def __init__(self, embedder: Embedder) -> None:
         self.embedder = embedder
 
     def idea_vectors(self, ideas: Sequence[Idea]) -> Vectors:
-        return _idea_vectors(self.embedder, ideas)
+        """One unit row for each idea, from the whole of every field."""
+        return reading.idea_vectors(self.embedder, ideas)
 
     def article_vectors(self, articles: Sequence[Article]) -> Vectors:
+        """One unit row for each article, from as much as fits the model's window."""
         return self.embedder.embed([article.text for article in articles])
 
     def assess(self, pairs: Sequence[tuple[Idea, Article]]) -> list[Assessment]:
-        return on_each_core(lambda pair: _assess(*pair), pairs)
+        """Each pair by itself. Reading is the cost, so keep pairs that share a text together."""
+        found = []
+        for start in range(0, len(pairs), _BATCH):
+            batch = pairs[start : start + _BATCH]
+            ideas, articles = (list(dict.fromkeys(side)) for side in zip(*batch, strict=True))
+            dreams = dict(zip(ideas, on_each_core(reading.read_idea, ideas), strict=True))
+            papers = dict(zip(articles, on_each_core(reading.read_article, articles), strict=True))
+            found += [_assess(dreams[idea], papers[article]) for idea, article in batch]
+        return found
 
     def describe(self) -> dict[str, Any]:
+        """Everything that a verdict depends on, as plain JSON."""
         return {
-            "embedder": self.embedder.key,
-            "reader": MINILM.key,
-            "word_table_sha256": hashlib.sha256(FREQUENCIES.read_bytes()).hexdigest(),
-            "thresholds": {"restatement": RESTATEMENT, "candidate": CANDIDATE_SCORE},
+            "matcher": "local",
+            "version": METHOD_VERSION,
+            "retrieval_model": self.embedder.key,
+            "assessment_model": {"key": MINILM.key, "files": str(MINILM.source)},
+            "thresholds": {
+                "retrieval_floor": RETRIEVAL_FLOOR,
+                "same_topic_cosine": SAME_TOPIC_COSINE,
+                "candidate_score": CANDIDATE_SCORE,
+                "candidate_retelling": CANDIDATE_RETELLING,
+                "candidate_detail": CANDIDATE_DETAIL,
+                "restatement_retelling": RESTATEMENT_RETELLING,
+                "restatement_detail": RESTATEMENT_DETAIL,
+                "restatement_words": RESTATEMENT_WORDS,
+                "claim_detail": reading.LEAST_CLAIM_DETAIL,
+            },
+            "alignment": dict(alignment.SETTINGS),
+            "ranker": dict(ranker.weights()),
+            "words_sha256": _sha256(words.settings()),
+            "denial_sha256": _sha256(denial.settings()),
         }
 
 
-def _idea_vectors(embedder: Embedder, ideas: Sequence[Idea]) -> Vectors:
-    parts = [passages(idea.text) or [""] for idea in ideas]
-    vectors = embedder.embed([part for each in parts for part in each])
-    if not ideas:
-        return vectors
-    lengths = np.array([len(part) + 1 for each in parts for part in each])
-    starts = np.cumsum([0, *map(len, parts[:-1])])
-    return unit(np.add.reduceat(vectors * lengths[:, None], starts))
+def _assess(dream: Dream, paper: Paper) -> Assessment:
+    cosine = float(dream.vector @ paper.vector)
+    signals = ranker.signals(dream, paper)
+    score = round(ranker.score(signals), 6)
+    shown: dict[str, Any] = {
+        "quotes": evidence.quotes(dream, paper),
+        "shared_terms": evidence.shared_terms(dream, paper),
+        "cosine": round(cosine, 3),
+        "coverage": round(signals.coverage, 3),
+        "retelling": round(signals.retelling, 3),
+    }
+    grade = _grade(dream, cosine, signals.retelling, score)
+    if grade == "same_idea" and (sentence := denial.denial(dream, paper)):
+        grade, shown["denial"] = "candidate", sentence
+    return Assessment(score, grade, shown)
 
 
-@lru_cache(maxsize=256)
-def _read_idea(idea: Idea) -> tuple[Vectors, Reading, Reading]:
-    whole = read(sentences(idea.text))
-    claim = whole.only(p for s in sentences(idea.mechanism) for p in passages(s))
-    if claim.detail < LEAST_CLAIM_DETAIL:
-        both = f"{idea.connection}\n\n{idea.mechanism}"
-        claim = whole.only(p for s in sentences(both) for p in passages(s))
-    return _idea_vectors(MINILM, [idea])[0], whole, claim
-
-
-@lru_cache(maxsize=256)
-def _read_article(article: Article) -> tuple[Vectors, Reading, Reading]:
-    return MINILM.embed([article.text])[0], read([article.title]), read(sentences(article.abstract))
-
-
-def _assess(idea: Idea, article: Article) -> Assessment:
-    idea_vector, dream, claim = _read_idea(idea)
-    article_vector, title, abstract = _read_article(article)
-    cosine = float(idea_vector @ article_vector)
-    evidence: dict[str, Any] = {"quotes": [], "shared_terms": [], "cosine": round(cosine, 3)}
-    if not (claim.words and abstract.words):
-        return Assessment(0.0, "unrelated", evidence)
-    best = (claim.word_vectors @ abstract.word_vectors.T).max(axis=1)
-    score = float(best @ claim.weights) / claim.detail
-    restatement = alignment.retold(claim, abstract) / claim.detail**0.65
-    for sentence, row in zip(
-        claim.sentences, claim.sentence_vectors @ abstract.sentence_vectors.T, strict=True
+def _grade(dream: Dream, cosine: float, retelling: float, score: float) -> Grade:
+    on_topic = cosine >= SAME_TOPIC_COSINE
+    if (
+        on_topic
+        and retelling >= RESTATEMENT_RETELLING
+        and dream.whole.detail >= RESTATEMENT_DETAIL
+        and len({word.stem for word in dream.whole.words}) >= RESTATEMENT_WORDS
     ):
-        evidence["quotes"].append(
-            {
-                "dream": sentence,
-                "paper": abstract.sentences[row.argmax()],
-                "similarity": round(float(row.max()), 3),
-            }
-        )
-    evidence["quotes"] = sorted(evidence["quotes"], key=lambda quote: -quote["similarity"])[:4]
-    rare = rare_terms(article.text)
-    shared = {word.stem: word.text for word in dream.words if word.stem in rare}
-    evidence["shared_terms"] = [
-        shared[term] for term in sorted(shared, key=lambda term: -rare[term])
-    ][:10]
-    grade: Grade = "same_topic" if cosine >= SAME_TOPIC_COSINE else "unrelated"
-    if grade == "same_topic" and dream.detail >= LEAST_DREAM_DETAIL:
-        if restatement >= RESTATEMENT:
-            grade = "candidate" if denial(dream, claim, title, abstract) else "same_idea"
-        elif score >= CANDIDATE_SCORE:
-            grade = "candidate"
-    return Assessment(score, grade, evidence)
+        return "same_idea"
+    if (
+        cosine >= RETRIEVAL_FLOOR
+        and dream.whole.detail >= CANDIDATE_DETAIL
+        and (score >= CANDIDATE_SCORE or retelling >= CANDIDATE_RETELLING)
+    ):
+        return "candidate"
+    return "same_topic" if on_topic else "unrelated"
+
+
+def _sha256(settings: Sequence[object]) -> str:
+    return hashlib.sha256("\n".join(map(str, settings)).encode()).hexdigest()

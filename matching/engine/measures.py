@@ -26,6 +26,16 @@ def top_quarter(scores: Scores, positive: Flags) -> float:
     return float(positive[best].sum() / positive.sum())
 
 
+def on_sample(
+    measure: Callable[[Scores, Flags], float],
+    scores: Scores,
+    positive: Flags,
+    rows: NDArray[np.intp],
+) -> float | None:
+    """`measure` of some rows, or None if they are not of both kinds."""
+    return measure(scores[rows], positive[rows]) if 0 < positive[rows].sum() < len(rows) else None
+
+
 def with_interval(
     measure: Callable[[NDArray[np.intp]], float | None], groups: Sequence[str]
 ) -> dict[str, Any]:

@@ -1,15 +1,20 @@
-"""A text as the default model reads it: a vector for each sentence and for each word in context."""
+"""A text as the default model reads it: a vector for each sentence and each word in context."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from .embedding import MINILM, Vectors, unit
-from .texts import passages
+from .embedding import MINILM, Embedder, Vectors, unit
+from .texts import Article, Idea, passages, sentences
 from .words import content_words, weight
+
+# A mechanism with less detail than this is too slight to stand for its dream.
+LEAST_CLAIM_DETAIL = 40.0
+# Readings kept of each kind. One of usual length takes about half a megabyte.
+REMEMBERED = 128
 
 
 @dataclass(frozen=True)
@@ -28,35 +33,88 @@ class Reading:
     word_vectors: Vectors
 
     @cached_property
-    def weights(self) -> Vectors:
+    def rarities(self) -> Vectors:
+        return np.array([weight(word.stem) for word in self.words], dtype=np.float32)
+
+    @cached_property
+    def shares(self) -> Vectors:
         """Each word's rarity, shared out among its repeats so that repeating it adds nothing."""
         repeats = Counter(word.stem for word in self.words)
-        shares = [weight(word.stem) / repeats[word.stem] for word in self.words]
-        return np.array(shares, dtype=np.float32)
+        return self.rarities / np.array([repeats[word.stem] for word in self.words], np.float32)
 
     @property
     def detail(self) -> float:
         """How much the text says: the summed rarity of its distinct words."""
-        return float(self.weights.sum())
+        return float(self.shares.sum())
 
-    def only(self, wanted: Iterable[str]) -> "Reading":
-        """The part of this reading that lies in the `wanted` sentences."""
-        chosen = set(wanted)
-        kept = [n for n, sentence in enumerate(self.sentences) if sentence in chosen]
+    def only(self, *texts: str) -> "Reading":
+        """The part of this reading that lies in `texts`."""
+        position = {sentence: n for n, sentence in enumerate(self.sentences)}
+        kept = sorted(position[piece] for piece in _pieces(texts))
         number = {old: new for new, old in enumerate(kept)}
         rows = [row for row, word in enumerate(self.words) if word.sentence in number]
-        words = (self.words[row] for row in rows)
         return Reading(
             [self.sentences[n] for n in kept],
             self.sentence_vectors[kept],
-            [Word(word.text, word.stem, number[word.sentence], word.start) for word in words],
+            [replace(self.words[row], sentence=number[self.words[row].sentence]) for row in rows],
             self.word_vectors[rows],
         )
 
 
-def read(sentences: Iterable[str]) -> Reading:
-    """Reads each distinct sentence by itself, so that its neighbours cannot blur its words."""
-    pieces = list(dict.fromkeys(piece for sentence in sentences for piece in passages(sentence)))
+@dataclass(frozen=True, eq=False)
+class Dream:
+    vector: Vectors
+    whole: Reading
+    proposal: Reading  # All but the testable implication, which is mostly data sets and metrics.
+    headline: Reading
+    claim: Reading  # What a paper must spell out to restate the dream.
+
+
+@dataclass(frozen=True, eq=False)
+class Paper:
+    vector: Vectors
+    whole: Reading
+    title: Reading
+    abstract: Reading
+
+
+@lru_cache(maxsize=REMEMBERED)
+def read_idea(idea: Idea) -> Dream:
+    whole = _read(idea.title, idea.connection, idea.mechanism, idea.testable_implication)
+    proposal = whole.only(idea.title, idea.connection, idea.mechanism)
+    title = whole.only(idea.title)
+    claims = (whole.only(idea.mechanism), whole.only(idea.connection, idea.mechanism))
+    return Dream(
+        vector=idea_vectors(MINILM, [idea])[0],
+        whole=whole,
+        proposal=proposal if proposal.words else whole,
+        headline=title if title.words else proposal,
+        claim=next((each for each in claims if each.detail >= LEAST_CLAIM_DETAIL), whole),
+    )
+
+
+@lru_cache(maxsize=REMEMBERED)
+def read_article(article: Article) -> Paper:
+    # The abstract first, so that its sentences keep their order if one is also the title.
+    whole = _read(article.abstract, article.title)
+    vector = MINILM.embed([article.text])[0]
+    return Paper(vector, whole, whole.only(article.title), whole.only(article.abstract))
+
+
+def idea_vectors(embedder: Embedder, ideas: Sequence[Idea]) -> Vectors:
+    """For each idea, the mean of its passages' vectors by length, so that nothing is cut off."""
+    parts = [passages(idea.text) or [""] for idea in ideas]
+    vectors = embedder.embed([part for each in parts for part in each])
+    if not ideas:
+        return vectors
+    lengths = np.array([len(part) + 1 for each in parts for part in each])
+    starts = np.cumsum([0, *map(len, parts[:-1])])
+    return unit(np.add.reduceat(vectors * lengths[:, None], starts))
+
+
+def _read(*texts: str) -> Reading:
+    """Reads each sentence by itself, so that its neighbours cannot blur its words."""
+    pieces = _pieces(texts)
     sentence_vectors, words, word_vectors = [], [], []
     for number, piece in enumerate(pieces):
         spans, tokens = MINILM.tokens(piece)
@@ -68,6 +126,12 @@ def read(sentences: Iterable[str]) -> Reading:
                 words.append(Word(place.group().lower(), stem, number, place.start()))
                 word_vectors.append(tokens[inside].sum(axis=0))
     return Reading(pieces, _rows(sentence_vectors), words, _rows(word_vectors))
+
+
+def _pieces(texts: Sequence[str]) -> list[str]:
+    """The distinct sentences, with any that is too long for the model cut into parts."""
+    found = (piece for text in texts for each in sentences(text) for piece in passages(each))
+    return list(dict.fromkeys(found))
 
 
 def _rows(vectors: list[Vectors]) -> Vectors:

@@ -69,6 +69,12 @@ def rare_terms(text: str) -> dict[str, float]:
     return {term: value for term, value in terms(text).items() if value >= RARE_WEIGHT}
 
 
+def settings() -> list[object]:
+    """What stems and weights depend on, for the protocol's hash."""
+    patterns = (_WORD, _BRITISH, _PLURAL, _ENDING, _TAIL)
+    return [LEAST_COUNT, _frequencies(), sorted(_FUNCTION_WORDS), *(p.pattern for p in patterns)]
+
+
 @cache
 def _frequencies() -> tuple[int, dict[str, int]]:
     rows = (line.split("\t") for line in FREQUENCIES.read_text(encoding="utf-8").splitlines())
