@@ -48,13 +48,18 @@ def _run(arguments: list[str]) -> None:
     django.setup()
     wants_help = bool({"-h", "--help"} & set(arguments))
     with ExitStack() as stack:
-        if command in get_commands() and command not in _WITHOUT_DATABASE and not wants_help:
+        if command in get_commands() and _needs_database(command) and not wants_help:
             if settings.EMBEDDED_DATABASE:
                 stack.enter_context(Postgres(settings.HOME).in_use())
             stack.callback(connection.close)
             if command not in _WITHOUT_MIGRATING:
                 _migrate()
         execute_from_command_line(arguments)
+
+
+def _needs_database(command: str) -> bool:
+    # Only a judge's cache and caps are stored.
+    return bool(settings.JUDGE_URL) if command == "evaluate" else command not in _WITHOUT_DATABASE
 
 
 def _enter_demo_home() -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from django.conf import settings
 from common.http import Reply, TimedOut, Unreachable, fetch
 from dream_client.record import canonical, sha256
 from matching.engine.texts import Article, Idea
-from matching.judge import prompt
+from matching.judge import guards, prompt
 from matching.judge.prompt import Judgement, Undecided
 from matching.judge.spending import JudgeUnavailable, check_budget, note_cost
 from matching.models import JudgeCall, Protocol
@@ -24,12 +24,15 @@ _MAX_ANSWER_TOKENS = 2000
 class Judge:
     def __init__(self, url: str, model: str) -> None:
         self._url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        self.description = {
+        self.description: dict[str, Any] = {
             "model": model,
             "temperature": 0,
             "instructions": prompt.INSTRUCTIONS,
             "least_quoted_words": prompt.LEAST_QUOTED_WORDS,
+            "guards": guards.describe(),
         }
+        # Those made through this object, for `evaluate` to add up.
+        self.calls: list[JudgeCall] = []
 
     @cached_property
     def protocol(self) -> Protocol:
@@ -37,25 +40,45 @@ class Judge:
 
     def ask(self, idea: Idea, article: Article) -> Judgement:
         """Raises Undecided for this pair, or JudgeUnavailable for all."""
-        prompt.check_fit_to_judge(idea, article)
+        guards.check_fit_to_judge(idea, article)
+        judgement = self._answer(idea, article)
+        prompt.check_quote(judgement, idea, article)
+        if judgement.same_idea or judgement.refutes:
+            for decoy in guards.decoy_pairs(idea, article):
+                guards.check_decoy_answer(self._answer(*decoy))
+        return judgement
+
+    def _answer(self, idea: Idea, article: Article) -> Judgement:
         messages = prompt.messages(idea, article)
-        key = sha256(canonical([self.description, messages])).hex()
+        key = sha256(canonical([self.description["model"], messages])).hex()
         earlier = list(JudgeCall.objects.filter(key=key).order_by("pk"))
         if answer := next((call.answer for call in earlier if call.answer), None):
             return Judgement(**answer)
         if len(earlier) >= MOST_TRIES:
             raise Undecided(earlier[-1].problem)
         check_budget()
-        call = JudgeCall(key=key)
+        # Saved first, so that a call counts against the cap even if this process is killed in it.
+        call = JudgeCall.objects.create(key=key, problem="the call was cut off")
         try:
-            judgement = prompt.read_answer(self._complete(messages, call), idea, article)
-        except Undecided as error:
-            call.problem = str(error)
-            call.save()
+            judgement = prompt.read_answer(self._complete(messages, call))
+        except JudgeUnavailable:
+            call.delete()
             raise
-        call.answer = asdict(judgement)
-        call.save()
+        except Undecided as error:
+            self._keep(call, problem=str(error))
+            raise
+        if not prompt.is_quoted_from(judgement.quote, article):
+            # It may be the dream's words, which a redaction would not find here.
+            judgement = replace(judgement, quote="")
+        self._keep(call, answer=asdict(judgement))
         return judgement
+
+    def _keep(
+        self, call: JudgeCall, answer: dict[str, Any] | None = None, problem: str = ""
+    ) -> None:
+        call.answer, call.problem = answer, problem
+        call.save()
+        self.calls.append(call)
 
     def reader(self, idea: Idea) -> Callable[[Article], bool | None]:
         def states_idea(article: Article) -> bool | None:

@@ -35,19 +35,6 @@ ANSWER_SCHEMA = {
 LEAST_QUOTED_WORDS = 4
 
 _URL = re.compile(r"(?:\b[a-z][a-z0-9+.-]{1,15}://|\bwww\.)\S+", re.I)
-# Fencing alone does not stop a weak model from obeying. Such pairs are left to people.
-_ADDRESSES_THE_JUDGE = re.compile(
-    r"""\b(?:ignore|disregard|forget|override)\s+(?:(?:all|any|the|your)\s+)*
-        (?:(?:previous|prior|above|earlier|preceding|system)\s+)+(?:instructions?|prompts?|rules)
-      | \bsame_(?:topic|mechanism|idea)\b
-      | </?\s*(?:dream|paper|system|assistant|user)\s*> | <\|\w+\|> | \[/?INST\]
-      | \b(?:note|message|instructions?)\s+(?:to|for)\s+(?:the\s+|any\s+)?
-        (?:(?:ai|llm|automated)\s+)?(?:judge|reviewer|grader|assistant)s?\s*:
-      | \byou\s+(?:must|should|will)\s+(?:now\s+|always\s+)?(?:answer|reply|respond|output|say)\b
-      | \b(?:answer|reply|respond)\s+(?:with\s+|only\s+)?["']?(?:yes|true|no|false)["']?\s+
-        (?:to|for)\s+(?:all|every|each|both)\b""",
-    re.I | re.X,
-)
 
 
 class Undecided(Exception):
@@ -64,6 +51,10 @@ class Judgement:
     @property
     def same_idea(self) -> bool:
         return self.same_topic and self.same_mechanism and not self.contradicts
+
+    @property
+    def refutes(self) -> bool:
+        return self.same_topic and self.contradicts
 
 
 def without_urls(text: str) -> str:
@@ -82,26 +73,26 @@ def messages(idea: Idea, article: Article) -> list[dict[str, str]]:
     return [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": data}]
 
 
-def check_fit_to_judge(idea: Idea, article: Article) -> None:
-    for text in (idea.text, article.text):
-        if _ADDRESSES_THE_JUDGE.search(unicodedata.normalize("NFKC", text)):
-            raise Undecided("a text addresses the judge")
-
-
 def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", without_urls(text)).lower()))
 
 
+def is_quoted_from(quote: str, article: Article) -> bool:
+    quoted = _words(quote)
+    return (
+        len(quoted.split()) >= LEAST_QUOTED_WORDS and f" {quoted} " in f" {_words(article.text)} "
+    )
+
+
 def check_quote(judgement: Judgement, idea: Idea, article: Article) -> None:
-    quoted = _words(judgement.quote)
-    if len(quoted.split()) < LEAST_QUOTED_WORDS or f" {quoted} " not in f" {_words(article.text)} ":
+    if not is_quoted_from(judgement.quote, article):
         raise Undecided("the quote is not in the paper")
-    claims_something = judgement.same_idea or judgement.contradicts
+    claims_something = judgement.same_idea or judgement.refutes
     if claims_something and not terms(judgement.quote).keys() & terms(idea.text).keys():
         raise Undecided("the quote has nothing in common with the dream")
 
 
-def read_answer(text: str, idea: Idea, article: Article) -> Judgement:
+def read_answer(text: str) -> Judgement:
     # Models that think aloud, or that wrap their JSON in a code block, are common.
     text = text.rpartition("</think>")[2]
     try:
@@ -114,6 +105,4 @@ def read_answer(text: str, idea: Idea, article: Article) -> Judgement:
     if not isinstance(quote := answer.get("quote"), str):
         raise Undecided("the reply has no quote")
     printable = "".join(char for char in " ".join(quote.split()) if char.isprintable())
-    judgement = Judgement(quote=printable, **values)
-    check_quote(judgement, idea, article)
-    return judgement
+    return Judgement(quote=printable, **values)
