@@ -171,13 +171,13 @@ ROOT_URLCONF = "registry.web.urls"
 AUTH_USER_MODEL = "accounts.User"
 LOGIN_URL = "/sign-in/"
 
-# A wheel carries templates and static files inside this package; a checkout has them beside it.
+# A wheel carries templates, skills and static files in this package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent
-_assets = _package if (_package / "templates").is_dir() else _package.parent
+ASSETS = _package if (_package / "templates").is_dir() else _package.parent
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_assets / "templates"],
+        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -190,7 +190,7 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_assets / "static"]
+STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
 TIME_ZONE = "UTC"

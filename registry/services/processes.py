@@ -25,6 +25,7 @@ class Child:
     name: str
     command: Sequence[str | Path]
     options: dict[str, Any] = field(default_factory=dict)
+    stops_last: bool = False
     process: "subprocess.Popen[bytes] | None" = None
     started: float = 0.0
 
@@ -60,11 +61,12 @@ class Children:
                 self._launch(child)
 
     def stop(self) -> None:
-        # Last started, first stopped: the broker outlives those who talk to it.
-        for child in reversed(self._children):
-            if child.process and child.process.poll() is None:
-                _end([psutil.Process(child.process.pid)])
-                child.process.wait()
+        for last in (False, True):
+            started = [child.process for child in self._children if child.stops_last == last]
+            running = [process for process in started if process and process.poll() is None]
+            _end([psutil.Process(process.pid) for process in running])
+            for process in running:
+                process.wait()
         self._record.unlink(missing_ok=True)
 
     def _launch(self, child: Child) -> None:

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 from django.conf import settings
@@ -106,19 +107,29 @@ def _broker(home: Home) -> Child:
         "broker",
         [programs / "valkey-server", "--unixsocket", home.sockets / "valkey.sock", *options],
         {"stdout": log, "stderr": log, **as_service_user()},
+        stops_last=True,
     )
 
 
 def _python_children(home: Home, listener: socket.socket) -> list[Child]:
-    # Outside the caller's folder, whose files could otherwise shadow our packages.
-    options = {"cwd": home.root / "run", "env": {**os.environ, "REGISTRY_HOME": str(home.root)}}
-    celery = [sys.executable, "-m", "celery", "--quiet", "--app", "registry.schedule"]
+    # gunicorn and Celery import from their working folder, which must not shadow our packages.
+    # So paths that the operator gave relative to their own folder are made absolute first.
+    paths = ("EMBEDDING_MODEL", "LOG_MIRROR_URL", "MATCHER_THRESHOLDS", "REGISTRY_PROGRAMS")
+    given = {name: Path(os.environ[name]) for name in paths if os.environ.get(name)}
+    absolute = {name: str(path.resolve()) for name, path in given.items() if path.exists()}
+    environment = {**os.environ, **absolute, "REGISTRY_HOME": str(home.root)}
+    options = {"cwd": home.root / "run", "env": environment}
+    python = [sys.executable, "-W", "ignore:You're running the worker with superuser", "-m"]
+    celery = [*python, "celery", "--quiet", "--app", "registry.schedule"]
     worker = "worker --pool threads --concurrency 8 --without-gossip --without-mingle"
-    web = "registry.wsgi --workers 2 --threads 8 --preload --log-level warning --no-control-socket"
+    web = (
+        "registry.wsgi --workers 2 --threads 8 --preload --log-level warning --no-control-socket "
+        "--limit-request-line 8190"
+    )
     return [
         Child(
             "web server",
-            [sys.executable, "-m", "gunicorn", "--bind", f"fd://{listener.fileno()}", *web.split()],
+            [*python, "gunicorn", "--bind", f"fd://{listener.fileno()}", *web.split()],
             {**options, "pass_fds": [listener.fileno()]},
         ),
         Child("worker", [*celery, *worker.split(), "--without-heartbeat"], options),

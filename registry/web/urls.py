@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 
 from registry.web.api.root import api
-from registry.web.views import browsing, cloning, errors, feeds, proofs, status, verifying
+from registry.web.views import agents, browsing, cloning, errors, feeds, proofs, status, verifying
 
 urlpatterns = [
     path("", browsing.home),
@@ -24,6 +24,8 @@ urlpatterns = [
     path("log.git/git-receive-pack", cloning.receive_pack),
     path("status/", status.status),
     path("healthz", status.healthz),
+    path("llms.txt", agents.llms_txt),
+    path("skill.md", agents.skill),
     path("api/v1/", api.urls),
     path("", include("registry.web.account.urls")),
     path("", include("registry.web.review.urls")),

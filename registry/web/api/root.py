@@ -30,13 +30,19 @@ class _Api(NinjaAPI):
         schema = super().get_openapi_schema(**options)
         problem = problems.Problem.model_json_schema(ref_template="#/components/schemas/{model}")
         schema["components"]["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
-        refused = {
+        refused: dict[str, Any] = {
             "description": "An RFC 9457 problem. 429 and 503 come with Retry-After.",
             "content": {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
         }
+        unreadable = {
+            "description": "A problem; or HTML from the web server itself, where the address or a "
+            "header is past 8 KB or is not HTTP.",
+            "content": {**refused["content"], "text/html": {}},
+        }
         for path in schema["paths"].values():
             for operation in path.values():
-                operation["responses"] |= {"4XX": refused, "503": refused}
+                operation["responses"] |= dict.fromkeys(["400", "414", "431"], unreadable)
+                operation["responses"] |= dict.fromkeys(["4XX", "503"], refused)
         listed = "\n".join(f"- {name}: {limit}" for name, limit in limits().items())
         schema["info"]["description"] = (
             "Register machine-made ideas, and read what became of them. Writes need a token. "
