@@ -48,3 +48,25 @@ class Allowance(models.Model):
     key = models.TextField(primary_key=True)
     used = models.BigIntegerField()
     resets_at = models.DateTimeField()
+
+
+class Invitation(models.Model):
+    """An address that may sign up while sign-up is by invitation."""
+
+    email = models.EmailField(primary_key=True)
+    invited_at = models.DateTimeField(default=timezone.now)
+
+
+class Letter(models.Model):
+    """Mail that is owed. Its link is made as it is sent, so no row holds a secret."""
+
+    class Kind(models.TextChoices):
+        SIGN_IN = "sign_in"
+        INVITATION = "invitation"
+
+    email = models.EmailField()
+    kind = models.TextField(choices=Kind)
+    next_path = models.TextField(default="", help_text="Where the link leads after signing in.")
+    asked_at = models.DateTimeField(default=timezone.now)
+    send_at = models.DateTimeField(default=timezone.now)
+    failures = models.PositiveIntegerField(default=0)

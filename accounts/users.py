@@ -6,7 +6,8 @@ import secrets
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from accounts.models import User
+from accounts.mailfiles import remove_mail_to
+from accounts.models import Invitation, Letter, User
 from common.errors import Refusal
 
 _HANDLE = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
@@ -75,6 +76,10 @@ def delete_account(user: User) -> None:
     """Dreams stay, under the opaque id alone."""
     with transaction.atomic():
         user.tokens.all().delete()
+        if user.email:
+            Letter.objects.filter(email=user.email).delete()
+            Invitation.objects.filter(email=user.email).delete()
+            remove_mail_to(user.email)
         user.handle = user.email = user.last_login = None
         user.author_names = []
         user.is_reviewer = user.is_staff = user.is_superuser = False

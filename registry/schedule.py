@@ -31,6 +31,9 @@ JOBS = {
     "harvest": Job("papers.harvest.harvest_if_due", 30, {}),
     "backfill": Job("papers.harvest.backfill_step", 60, {}),
     "match": Job("matching.jobs.match", 15, {"scheduled": True}),
+    "mail": Job("accounts.outbox.send_due", 2, {}),
+    "tidy_addresses": Job("accounts.signin.forget_unclaimed", 3600, {}),
+    "tidy_sessions": Job("accounts.sessions.forget_expired", 3600, {}),
     "tidy_limits": Job("accounts.limits.forget_past_windows", 3600, {}),
 }
 _failing: set[str] = set()

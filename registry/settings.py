@@ -60,6 +60,7 @@ if _address.scheme not in ("http", "https") or not _address.hostname or _address
     raise RegistryError(f"REGISTRY_URL must look like https://dreams.example, not {REGISTRY_URL!r}")
 
 REGISTRY_SIGNUP = _choice("REGISTRY_SIGNUP", "open", "invitation")
+REGISTRY_PROXIES = _number("REGISTRY_PROXIES", 0)
 REGISTRY_DAILY_QUOTA = _number("REGISTRY_DAILY_QUOTA", 10_000)
 REGISTRY_WRITES_PER_MINUTE = _number("REGISTRY_WRITES_PER_MINUTE", 3_000)
 REGISTRY_SCHEDULE_SECONDS = _number("REGISTRY_SCHEDULE_SECONDS", 0)
@@ -116,8 +117,7 @@ BROKER_URL = _text("CELERY_BROKER_URL", f"redis+socket://{HOME.sockets}/valkey.s
 if _text("EMAIL_URL"):
     vars().update(dj_email_url.parse(_text("EMAIL_URL")))
 else:
-    EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
-    EMAIL_FILE_PATH = REGISTRY_HOME / "mail"
+    EMAIL_BACKEND = "accounts.mailfiles.EmailBackend"
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = _text("EMAIL_FROM", f"Dream Registry <registry@{_address.hostname}>")
 
@@ -164,12 +164,18 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "accounts.sessions.RevokedTokenMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "registry.web.urls"
 AUTH_USER_MODEL = "accounts.User"
 LOGIN_URL = "/sign-in/"
+AUTHENTICATION_BACKENDS = ["sesame.backends.ModelBackend"]
+SESAME_TOKENS = ["sesame.tokens_v2"]
+SESAME_SIGNATURE_SIZE = 16
+SESAME_MAX_AGE = 15 * 60
+SESAME_ONE_TIME = True
 
 # A wheel carries templates, skills and static files in this package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent

@@ -23,6 +23,40 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                ("email", models.EmailField(max_length=254, primary_key=True, serialize=False)),
+                ("invited_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Letter",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("email", models.EmailField(max_length=254)),
+                (
+                    "kind",
+                    models.TextField(
+                        choices=[("sign_in", "Sign In"), ("invitation", "Invitation")]
+                    ),
+                ),
+                (
+                    "next_path",
+                    models.TextField(
+                        default="", help_text="Where the link leads after signing in."
+                    ),
+                ),
+                ("asked_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("send_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("failures", models.PositiveIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
             name="User",
             fields=[
                 (
