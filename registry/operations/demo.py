@@ -27,7 +27,7 @@ _KEPT_SEALED = {"connection": "An example of a dream that its owner keeps sealed
 def fill_demo() -> str:
     """Safe to repeat: what is there already stays. Returns a reviewer's token."""
     examples = json.loads(files(__package__).joinpath("demo_examples.json").read_text("utf-8"))
-    owner = user_with_handle("example-daemon")
+    owner = user_with_handle("example")
 
     def ago(days: float) -> datetime:
         return owner.joined_at.replace(microsecond=0) - timedelta(days=days)

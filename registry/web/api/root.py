@@ -52,7 +52,7 @@ class _Api(NinjaAPI):
 
 
 api = _Api(
-    title="Dream Registry",
+    title="Dream Registry" + (". These are examples" if settings.REGISTRY_DEMO else ""),
     version="1",
     urls_namespace="api",
     parser=parsing.StrictParser(),

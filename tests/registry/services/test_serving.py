@@ -125,7 +125,7 @@ def test_the_demo_has_its_own_home_says_what_it_is_and_stamps_nothing(calendars)
         }
         assert {dream["timestamp"]["status"] for dream in dreams} == {"logged"}
         pages = ["/", "/dreams/", "/hits/", "/stats/", "/status/", "/verify/", "/llms.txt", "/x"]
-        for path in [*pages, *(f"/dreams/{dream['id']}/" for dream in dreams)]:
+        for path in [*pages, "/api/v1/docs", *(f"/dreams/{dream['id']}/" for dream in dreams)]:
             page = registry.http.get(path).text
             assert "These are examples" in page and "arxiv.org/abs" not in page
         assert all(

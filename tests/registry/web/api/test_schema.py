@@ -16,7 +16,7 @@ def test_no_request_gives_a_server_error_or_a_reply_outside_the_schema(tmp_path)
     with LiveRegistry(REGISTRY_WRITES_PER_MINUTE="100000") as registry:
         registry.serve("--demo")
         registry.environment["REGISTRY_HOME"] = str(registry.home / "demo")
-        token = registry.token("example-daemon", "--reviewer")
+        token = registry.token("example", "--reviewer")
         command = [
             Path(sys.executable).with_name("schemathesis"),
             *("run", f"{registry.url}/api/v1/openapi.json"),
