@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from registry.web.review import disputing, reviewing
+
+urlpatterns = [
+    path("review/", reviewing.queue),
+    path("review/invited/<str:token>/", reviewing.invited),
+    path("dreams/<slug:id>/dispute/", disputing.dispute),
+]
