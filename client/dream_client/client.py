@@ -4,17 +4,26 @@ import logging
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
+from dream_client import owning, pushing
 from dream_client.audit import Audit
 from dream_client.auditing import audit_source
 from dream_client.checking import Checker
+from dream_client.importers import Export
 from dream_client.notes import VerifierKey
+from dream_client.offer import Review, Source, hold_back_risky, read_source
+from dream_client.overview import Overview, overview
 from dream_client.record import Malformed
+from dream_client.replies import DreamReply
+from dream_client.sending import PushReport
 from dream_client.session import Session
 from dream_client.settings import Settings, UsageError
 from dream_client.verify import Verification
 
 logger = logging.getLogger("dream_client")
+# The registry signs a checkpoint every five seconds.
+RECEIPT_WAIT_SECONDS = 12.0
 
 
 class Client:
@@ -37,6 +46,67 @@ class Client:
 
     def _session(self) -> closing[Session]:
         return closing(Session(self._settings, self._notify))
+
+    def _read(self, source: Source, seal: bool, verdicts: bool, generator: str | None) -> Export:
+        export = read_source(source, seal=seal, verdicts=verdicts, generator=generator)
+        for note in export.notes:
+            self._notify(note)
+        return export
+
+    def push(
+        self,
+        source: Source,
+        *,
+        seal: bool = False,
+        verdicts: bool = False,
+        generator: str | None = None,
+        review: Review = hold_back_risky,
+        wait: float = RECEIPT_WAIT_SECONDS,
+    ) -> PushReport:
+        """Register what is new in a file, a folder or a list of dreams.
+
+        An outage or a refused dream raises nothing: see the report's `problems`.
+        """
+        export = self._read(source, seal, verdicts, generator)
+        with self._session() as session:
+            return pushing.push(session, export, review, wait)
+
+    def preview(
+        self,
+        source: Source,
+        *,
+        seal: bool = False,
+        verdicts: bool = False,
+        generator: str | None = None,
+        review: Review = hold_back_risky,
+    ) -> dict[str, Any]:
+        """What `push` would send, as `{"runs": [...]}`. It calls nothing and writes nothing."""
+        export = self._read(source, seal, verdicts, generator)
+        with self._session() as session:
+            return pushing.preview(session, export, review, verdicts=verdicts)
+
+    def status(self) -> Overview:
+        """The account's dreams. Fetches missing receipts and upgrades the kept ones."""
+        with self._session() as session:
+            return overview(session)
+
+    def reveal(self, dream_id: str, *, confirm: owning.Confirm = owning.unless_risky) -> DreamReply:
+        """Publish a sealed dream's text. By default one with a privacy warning stays sealed."""
+        with self._session() as session:
+            return owning.reveal(session, dream_id, confirm)
+
+    def withdraw(self, dream_id: str, reason: str) -> DreamReply:
+        """The dream stays public and counted, marked with the reason."""
+        with self._session() as session:
+            return owning.annotate(session, dream_id, "withdraw", {"reason": reason})
+
+    def rate(
+        self, dream_id: str, useful: bool, *, known: bool | None = None, reason: str = ""
+    ) -> DreamReply:
+        """A no needs a reason, unless `known` is given."""
+        rating = {"useful": useful, "known": known, "reason": reason}
+        with self._session() as session:
+            return owning.annotate(session, dream_id, "rating", rating)
 
     def verify(
         self,

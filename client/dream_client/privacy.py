@@ -73,6 +73,14 @@ def find_risks(payload: Mapping[str, Any]) -> list[Risk]:
     return risks
 
 
+def before_risks(text: str) -> str:
+    """The whole words that come before anything worth a warning: safe to quote in a report."""
+    finders = (_find_secret, _find_random, _EMAIL_ADDRESS.search, _HOME_PATH.search, find_wiki_link)
+    while starts := [found.start() for find in finders if (found := find(text))]:
+        text = " ".join((text[: min(starts)] + "_").split()[:-1])
+    return text
+
+
 def _strings(value: object, path: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield path, value

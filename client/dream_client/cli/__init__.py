@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from dream_client.cli import proofs
+from dream_client.cli import dreams, proofs, pushing
 from dream_client.cli.terminal import warn
-from dream_client.client import Client
+from dream_client.client import RECEIPT_WAIT_SECONDS, Client
 from dream_client.errors import ClientError
 from dream_client.settings import UsageError
 
@@ -39,6 +39,46 @@ def _parser() -> ArgumentParser:
         sub.add_argument("--json", action="store_true", help="print the result as JSON")
         sub.set_defaults(run=run)
         return sub
+
+    push = command(
+        pushing.push,
+        "show the new dreams in a file or folder, ask, and register them",
+        "Exits 1 if something could not be sent; the next push tries again.",
+    )
+    push.add_argument("path", type=Path, metavar="PATH")
+    for flag, effect in (
+        (("--yes", "-y"), "ask nothing, and hold back each dream with a privacy warning"),
+        (("--seal",), "send only each dream's hash and labels"),
+        (("--verdicts",), "also send daydreamd's KEEP and KNOWN ticks"),
+        (("--dry-run",), "only show what would be sent; needs no server"),
+    ):
+        push.add_argument(*flag, action="store_true", help=effect)
+    push.add_argument("--generator", metavar="X", help="the generator of dreams that name none")
+    push.add_argument(
+        "--wait",
+        type=int,
+        default=RECEIPT_WAIT_SECONDS,
+        metavar="SECONDS",
+        help="how long to wait for receipts (default: %(default)g)",
+    )
+
+    command(dreams.status, "list your dreams with their proofs and hits")
+
+    reveal = command(dreams.reveal, "publish the text of a sealed dream")
+    reveal.add_argument("--yes", "-y", action="store_true", help="do not ask")
+    reveal.add_argument(
+        "--despite-warnings", action="store_true", help="reveal it even with a privacy warning"
+    )
+
+    withdraw = command(dreams.withdraw, "mark a dream as withdrawn; it stays public and counted")
+    withdraw.add_argument("--reason", required=True, help="public, like the dream")
+
+    rate = command(dreams.rate, "say whether a dream of yours is useful")
+    for sub in (reveal, withdraw, rate):
+        sub.add_argument("id", metavar="ID")
+    rate.add_argument("useful", choices=["yes", "no"])
+    rate.add_argument("--reason", default="", help="public; a no needs this or --known")
+    rate.add_argument("--known", action="store_const", const=True, help="you knew the idea already")
 
     verify = command(
         proofs.verify,

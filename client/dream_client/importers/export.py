@@ -5,9 +5,10 @@ import json
 from dataclasses import dataclass, field
 
 from dream_client.content import TEXT_FIELDS, DreamContent, RunDetails
+from dream_client.errors import ClientError
 
 
-class CannotImport(Exception):
+class CannotImport(ClientError):
     """The message names the file, the place and the cause, and quotes none of the file's text."""
 
 
