@@ -53,7 +53,7 @@ def records(clone: Clone) -> Iterator[tuple[Record, bytes | None]]:
 
 
 def audit_log(clone: Clone, headers: HeaderSource, key: VerifierKey | None = None) -> Audit:
-    """With `key`, that key must be one of the log's own."""
+    """With `key`, the log must be signed by that key, or by one that it handed over to."""
     audit = Audit(headers.network)
     try:
         notes = _read_checkpoints(clone)
@@ -64,6 +64,10 @@ def audit_log(clone: Clone, headers: HeaderSource, key: VerifierKey | None = Non
         _check_signatures(notes, current, key_changes, audit)
         if key and str(key) not in audit.sighting.keys:
             audit.faults.append(f"{key.short} is not one of this log's keys")
+        elif key and not _vouches(key, audit.sighting.keys):
+            audit.faults.append(
+                f"{key.short} did not hand over to {current.short}, the key of a new origin"
+            )
         _check_anchors(clone, heads, headers, audit)
     except Malformed as error:
         audit.faults.append(str(error))
@@ -72,6 +76,11 @@ def audit_log(clone: Clone, headers: HeaderSource, key: VerifierKey | None = Non
     if edited := clone.edited_files():
         audit.faults.append(f"the checked-out file {edited[0]} differs from the committed log")
     return audit
+
+
+def _vouches(key: VerifierKey, keys: list[str]) -> bool:
+    """Anyone can start a new origin and name any key as the one before it."""
+    return all(VerifierKey.parse(later).name == key.name for later in keys[keys.index(str(key)) :])
 
 
 def _read_checkpoints(clone: Clone) -> dict[int, str]:
@@ -131,7 +140,11 @@ def _replay(clone: Clone, heads: dict[int, TreeHead], audit: Audit) -> list[Reco
             audit.faults.append("the clone lacks the branch bodies; clone without --single-branch")
             break
         else:
-            audit.faults.append(f"entry {seq} ({entry_id}) lacks its body, and is not redacted")
+            # After a fetch alone, the bodies may know of a redaction that main does not.
+            advice = "; run git pull and audit again" if clone.differs_from_origin else ""
+            audit.faults.append(
+                f"entry {seq} ({entry_id}) lacks its body, and is not redacted{advice}"
+            )
     return key_changes
 
 

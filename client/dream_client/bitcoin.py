@@ -43,7 +43,7 @@ class Header:
     def from_hex(cls, text: object) -> "Header":
         if not isinstance(text, str) or not re.fullmatch("[0-9a-fA-F]{160}", text.strip()):
             raise HeaderUnavailable("a block header must be 160 hexadecimal digits")
-        return cls(bytes.fromhex(text))
+        return cls(bytes.fromhex(text.strip()))
 
     @property
     def merkle_root(self) -> bytes:

@@ -23,17 +23,24 @@ GIT_ENVIRONMENT = {
 }
 
 
+def _inherited() -> dict[str, str]:
+    """Inside a git hook, these would point every command at the hook's repository."""
+    places = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+    return {name: value for name, value in os.environ.items() if name not in places}
+
+
 class Clone:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         # Without the ceiling, git would take any repository that the folder lies in.
-        self._environment = {**os.environ, "GIT_CEILING_DIRECTORIES": str(self.folder.parent)}
+        self._environment = {**_inherited(), "GIT_CEILING_DIRECTORIES": str(self.folder.parent)}
         if self.git("rev-parse", "--git-dir") is None:
             raise ClientError(f"{folder} is not a git repository that git will open")
         main = self._branches(layout.MAIN_BRANCH)
         if not main:
             raise ClientError("the repository has no main branch: it holds no log, or none yet")
         self.main = main[0]
+        self.differs_from_origin = main[0] != main[-1]
         # A fetch moves only the remote branch, so a local one may be stale.
         bodies = self._branches(layout.BODIES_BRANCH)
         self.bodies = max(bodies, key=self._commit_time, default=None)
@@ -88,7 +95,8 @@ class Clone:
                     if int(size) > _MAX_FILE_BYTES:
                         raise Malformed(f"{path} is larger than any file of a log")
                     yield path, reader.stdout.read(int(size) + 1)[:-1]
-                if lister.wait() or reader.wait():
+                # The reader first: once it has died, nobody empties the lister's pipe.
+                if reader.wait() or lister.wait():
                     raise Malformed(f"git cannot read all of {folder}: the repository is damaged")
             finally:
                 lister.kill()
@@ -129,7 +137,7 @@ def open_log(source: str) -> Iterator[Clone]:
         url += "/log.git"
     with tempfile.TemporaryDirectory(prefix="dream-log-") as folder:
         command = [*_GIT, "clone", "--bare", "--quiet", "--", url, folder]
-        done = _run(command, {**os.environ, **GIT_ENVIRONMENT})
+        done = _run(command, {**_inherited(), **GIT_ENVIRONMENT})
         if done.returncode:
             raise ClientError(f"could not clone the log: {done.stderr.decode(errors='replace')}")
         yield Clone(Path(folder))

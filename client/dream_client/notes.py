@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from dream_client.record import Malformed, sha256
 
 _ED25519 = b"\x01"
-_NAME = r"[^\s+]+"
+_NAME = r"[^\s+\x00-\x1f\ud800-\udfff]+"
 _KEY = re.compile(rf"({_NAME})\+([0-9a-f]{{8}})\+(\S+)")
 _SIGNATURE_LINE = re.compile(rf"\u2014 ({_NAME}) (\S+)")
 _MAX_SIGNATURES = 100

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import IO, Any
 
 from opentimestamps.core.notary import BitcoinBlockHeaderAttestation, PendingAttestation
 from opentimestamps.core.op import OpAppend, OpPrepend, OpSHA256
@@ -63,6 +63,15 @@ def _read(data: bytes, parse: Callable[[Any], Any]) -> Any:
 
 def read_file(data: bytes) -> DetachedTimestampFile:
     return _read(data, DetachedTimestampFile.deserialize)
+
+
+def digest_of(file: IO[bytes], proof: DetachedTimestampFile) -> bytes:
+    """The file's hash, by the function that the proof starts with."""
+    try:
+        return bytes(proof.file_hash_op.hash_fd(file))
+    except (AttributeError, ValueError):
+        # The library reads proofs of Keccak-256 hashes, but cannot hash a file that way.
+        raise CannotHash(f"files cannot be hashed with {proof.file_hash_op}") from None
 
 
 def read_reply(data: bytes, message: bytes) -> Timestamp:

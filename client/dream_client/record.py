@@ -72,8 +72,16 @@ def repeat_key(secret: bytes, content: Mapping[str, Any], registrant: str = "") 
 
 
 def parse_object(data: bytes, what: str) -> dict[str, Any]:
+    def unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        # Readers differ in which of two values they take, so one hash would prove two texts.
+        if len(found := dict(pairs)) != len(pairs):
+            raise Malformed(f"{what} has one name twice")
+        return found
+
     try:
-        value = json.loads(data.decode())
+        value = json.loads(data.decode(), object_pairs_hook=unambiguous)
+    except Malformed:
+        raise
     except (ValueError, RecursionError):
         raise Malformed(f"{what} is not JSON in UTF-8") from None
     if not isinstance(value, dict):

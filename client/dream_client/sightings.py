@@ -63,7 +63,9 @@ class Sightings:
             return None
         keys, _, rows = path.read_bytes().partition(b"\n")
         try:
-            return Sighting(json.loads(keys), bytearray(rows))
+            if not isinstance(listed := json.loads(keys), list) or len(rows) % _ROW_BYTES:
+                raise ValueError
+            return Sighting(listed, bytearray(rows))
         except ValueError:
             raise ClientError(f"{path} is damaged; audit with --forget to start afresh") from None
 

@@ -81,7 +81,7 @@ def verify_ots(proof: bytes, target: IO[bytes] | None, headers: HeaderSource) ->
     result = Verification(headers.network)
     try:
         parsed = ots.read_file(proof)
-        digest = parsed.file_hash_op.hash_fd(target) if target else None
+        digest = None if target is None else ots.digest_of(target, parsed)
     except Malformed as error:
         result.add("proof", "invalid", f"The proof is malformed: {error}.")
         return result
