@@ -18,6 +18,7 @@ from dream_client.calendars import may_poll
 from timestamps import calendars, keys, stamps
 from timestamps.calendars import BadCalendar
 from timestamps.headers import header_source
+from timestamps.holds import hold_if_behind_git
 from timestamps.models import Stamp
 from timestamps.signing import latest_checkpoint
 
@@ -39,6 +40,11 @@ class Round:
     pending: int = 0
     problems: list[str] = field(default_factory=list)
 
+    def success(self, source: str) -> None:
+        """One good answer does not make up for a bad one in the same pass."""
+        if not any(problem.startswith(f"{source}: ") for problem in self.problems):
+            record_success(source)
+
     def problem(self, source: str, cause: object) -> None:
         record_failure(source, str(cause))
         self.problems.append(f"{source}: {cause}")
@@ -50,6 +56,7 @@ def anchor(*, wait: bool = True, only_due: bool = False, ask_calendars: bool = T
     if settings.REGISTRY_DEMO:
         return done
     with job_lock("anchor", wait=wait), heartbeat("anchor"):
+        hold_if_behind_git()
         # New proofs are commits, and on hold those could fork the published branch.
         ask_calendars = ask_calendars and not keys.identity().hold
         open_stamps = Stamp.objects.filter(
@@ -95,7 +102,7 @@ def _stamp_latest(done: Round) -> bool:
         except (Unreachable, BadCalendar) as error:
             done.problem(f"calendar {url}", error)
         else:
-            record_success(f"calendar {url}")
+            done.success(f"calendar {url}")
             stamp.calendars.append(url)
     if enough := len(stamp.calendars) >= needed:
         stamp.stamped_at = stamp.stamped_at or now
@@ -132,8 +139,9 @@ class _Poller:
     def _check_held_claims(self, stamp: Stamp) -> bool:
         """A restored proof names blocks that this registry has not seen. False if it must wait."""
         try:
-            for block in stamps.confirm(stamps.proof_of(stamp), self._headers):
+            for block in stamps.confirm(stamp, stamps.proof_of(stamp), self._headers):
                 stamps.note_block(stamp, *block)
+                self._done.success(_HEADERS)
         except (HeaderUnavailable, BadCalendar) as error:
             self._done.problem(_HEADERS, error)
             return False
@@ -144,11 +152,11 @@ class _Poller:
         source = f"proofs from {url}"
         try:
             if addition := calendars.ask_for_proof(url, message):
-                blocks = stamps.confirm(addition, self._headers)
+                blocks = stamps.confirm(stamp, addition, self._headers)
                 stamps.merge(stamp, addition)
                 for block in blocks:
                     stamps.note_block(stamp, *block)
-                record_success(_HEADERS)
+                self._done.success(_HEADERS)
         except TooFewConfirmations:
             pass
         except HeaderUnavailable as error:
@@ -158,13 +166,15 @@ class _Poller:
             if isinstance(error, Unreachable):
                 self._unreachable.add(url)
         else:
-            record_success(source)
+            self._done.success(source)
 
 
 def _next_poll(stamp: Stamp, *, unchecked: bool) -> datetime | None:
     now = timezone.now()
     age = now - stamp.submitted_at
-    covered = Stamp.objects.filter(pk__gte=stamp.pk, unbeaten=True)
+    covered = Stamp.objects.filter(
+        pk__gte=stamp.pk, unbeaten=True, network=settings.BITCOIN_NETWORK
+    )
     given_up = age > _STOP_POLLING_AFTER and covered.exists()
     if not unchecked and (given_up or not ots.promises(stamps.proof_of(stamp))):
         return None

@@ -3,14 +3,11 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef
 
 from dream_client import layout
 from timestamps.models import Body, Commit, Entry
-from timestamps.repository import staging_ref
-
-# Part of every commit's hash: changing it would rewrite the history of a rebuilt repository.
-_COMMITTER = "Dream Registry <log@dream-registry.invalid>"
+from timestamps.repository import COMMITTER, staging_ref
 
 
 def _commit(
@@ -22,7 +19,7 @@ def _commit(
 ) -> Iterator[bytes]:
     text = f"{message}\n".encode()
     yield f"commit {staging_ref(branch)}\nmark :1\n".encode()
-    yield f"committer {_COMMITTER} {int(at.timestamp())} +0000\n".encode()
+    yield f"committer {COMMITTER} {int(at.timestamp())} +0000\n".encode()
     yield b"data %d\n%s" % (len(text), text)
     if parent:
         yield f"from {parent}\n".encode()
@@ -48,14 +45,24 @@ def _files_of(commit: Commit, start: int) -> Iterator[tuple[str, bytes]]:
         yield path, bytes(data)
 
 
-def bodies_commit(start: int, last: Commit, parent: str | None) -> Iterator[bytes]:
-    """The bodies of the entries from `start` on, and of the dreams that those entries reveal."""
-    reveals = Entry.objects.filter(kind="reveal", seq__gte=start, seq__lt=last.size)
-    revealed = Entry.objects.filter(public_id__in=reveals.values("refers_to"), seq__lt=start)
-    bodies = Body.objects.filter(
-        Q(entry_id__gte=start, entry_id__lt=last.size)
-        | Q(entry_id__in=list(revealed.values_list("seq", flat=True)))
+def bodies_commits(commits: Iterable[Commit], start: int, parent: str | None) -> Iterator[bytes]:
+    """One for each checkpoint, so that only a redaction changes this branch's history."""
+    for commit in commits:
+        if commit.size > start:
+            message, files = f"Bodies up to {commit.size}", _bodies(start, commit.size)
+            yield from _commit(layout.BODIES_BRANCH, parent, commit.at, message, files)
+            parent, start = None, commit.size
+
+
+def _bodies(start: int, end: int) -> Iterator[tuple[str, bytes]]:
+    """A sealed dream's body comes with the entry that reveals it, not with its own."""
+    reveals = Entry.objects.filter(kind="reveal")
+    later = reveals.filter(seq__gte=end, refers_to=OuterRef("entry__public_id"))
+    own = Body.objects.filter(~Exists(later), entry_id__gte=start, entry_id__lt=end)
+    revealed = Body.objects.filter(
+        entry__public_id__in=reveals.filter(seq__gte=start, seq__lt=end).values("refers_to"),
+        entry_id__lt=start,
     )
-    rows = bodies.order_by("entry_id").values_list("entry_id", "data").iterator(500)
-    files = ((layout.body_path(seq), bytes(data)) for seq, data in rows)
-    return _commit(layout.BODIES_BRANCH, parent, last.at, f"Bodies up to {last.size}", files)
+    for bodies in (revealed, own):
+        for seq, data in bodies.order_by("entry_id").values_list("entry_id", "data").iterator(500):
+            yield layout.body_path(seq), bytes(data)

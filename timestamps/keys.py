@@ -12,7 +12,9 @@ from common.locks import lock_transaction
 from dream_client.files import write_private
 from dream_client.merkle import Frontier
 from dream_client.notes import SignerKey, TreeHead, VerifierKey, sign
-from timestamps.models import Identity
+from timestamps.models import Entry, Identity
+
+_SECRET_BYTES = 32
 
 
 class KeyMissing(RegistryError):
@@ -27,7 +29,7 @@ def identity() -> Identity:
         lock_transaction("log")
         if found := Identity.objects.first():
             return found
-        key, secret = SignerKey(new_origin()), secrets.token_bytes(32)
+        key, secret = SignerKey(new_origin()), new_secret()
         save_key(key, secret)
         empty = TreeHead(key.verifier.name, 0, Frontier().root())
         return Identity.objects.create(
@@ -41,6 +43,17 @@ def open_identity() -> Identity:
     if log.hold:
         raise Refusal(503, f"The log is on hold: {log.hold}", retry_after=3600)
     return log
+
+
+def all_keys() -> list[VerifierKey]:
+    """The current key, then those before it."""
+    changes = Entry.objects.filter(kind="key").order_by("-seq")
+    earlier = [VerifierKey.parse(change.record.facts["previous"]) for change in changes]
+    return [identity().verifier, *earlier]
+
+
+def new_secret() -> bytes:
+    return secrets.token_bytes(_SECRET_BYTES)
 
 
 def new_origin() -> str:
@@ -58,9 +71,18 @@ def save_key(key: SignerKey, secret: bytes) -> None:
     write_private(_path(key.verifier, ".key"), f"{key.export()}\n".encode())
 
 
-def saved_secret(key: VerifierKey) -> bytes | None:
-    path = _path(key, ".secret")
-    return bytes.fromhex(path.read_text()) if path.exists() else None
+def take_saved_secret() -> bool:
+    """Use the secret that was put back from a backup. Returns whether it is another one."""
+    paths = (_path(key, ".secret") for key in all_keys())
+    if not (path := next((path for path in paths if path.exists()), None)):
+        return False
+    try:
+        secret = bytes.fromhex(path.read_text())
+    except ValueError:
+        secret = b""
+    if len(secret) != _SECRET_BYTES:
+        raise RegistryError(f"{path} is damaged. Put it back from a backup, or delete it.")
+    return bool(Identity.objects.exclude(secret=secret).update(secret=secret))
 
 
 def signer(key: VerifierKey) -> SignerKey:
@@ -75,3 +97,8 @@ def signer(key: VerifierKey) -> SignerKey:
             "if it is lost for good, run: replace_key --new-origin"
         )
     return found
+
+
+def may_publish() -> bool:
+    log = identity()
+    return not log.hold and _path(log.verifier, ".key").exists()

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from common.locks import lock_transaction
 from dream_client.record import ID_PREFIXES, Record, body_content, make_body, new_id, sha256
+from timestamps.holds import check_new_connection
 from timestamps.keys import open_identity
 from timestamps.models import Body, Entry, Identity
 
@@ -66,6 +67,7 @@ def appending(example_time: datetime | None = None) -> Iterator[Appender]:
     """One transaction that has the end of the log to itself. Do not nest it."""
     if example_time and not settings.REGISTRY_DEMO:
         raise RuntimeError("only the demo may choose an entry's time")
+    check_new_connection()
     with transaction.atomic():
         lock_transaction("log")
         log = Appender(open_identity(), (example_time or timezone.now()).replace(microsecond=0))

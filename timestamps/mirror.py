@@ -1,7 +1,7 @@
 """Push the log to the operator's mirror, a copy that outlives this machine."""
 
-import time
 from pathlib import Path
+from time import sleep
 
 import git
 from django.conf import settings
@@ -55,7 +55,7 @@ def _push(repository: Repository, url: str) -> None:
                 "--",
                 url,
                 *branches,
-                env=GIT_ENVIRONMENT,
+                env={**GIT_ENVIRONMENT, "GIT_DIR": str(repository.path)},
                 kill_after_timeout=_PUSH_SECONDS,
             )
             return
@@ -63,4 +63,4 @@ def _push(repository: Repository, url: str) -> None:
             if pause is None:
                 cause = " ".join(str(error.stderr).replace(url, "LOG_MIRROR_URL").split())
                 raise RegistryError(f"the mirror was not updated ({cause})") from None
-            time.sleep(pause)
+            sleep(pause)

@@ -10,10 +10,10 @@ from common.errors import RegistryError
 from common.heartbeats import heartbeat
 from common.locks import job_lock
 from dream_client import layout
-from dream_client.notes import TreeHead, VerifierKey
-from dream_client.record import Malformed
-from timestamps import fastimport, keys
-from timestamps.models import Checkpoint, Commit, Entry, Identity
+from timestamps import fastimport
+from timestamps.holds import BEHIND_GIT, is_behind_git
+from timestamps.holds import hold_if_behind_git as hold_if_behind_git
+from timestamps.models import Commit, Entry
 from timestamps.repository import Repository
 from timestamps.signing import sign_waiting, signed_size
 
@@ -33,30 +33,13 @@ def checkpoint(*, wait: bool = True, fsck: bool = False) -> Batch:
         return Batch(entries, signed_size(), rebuilt=write_git(fsck=fsck))
 
 
-def hold_if_behind_git() -> None:
-    """A database put back from a backup must not sign a fork of what was published."""
-    repository = Repository(settings.LOG_REPOSITORY)
-    try:
-        key = VerifierKey.parse(repository.read(layout.CURRENT_KEY))
-        head = TreeHead.open(repository.read(layout.LATEST_CHECKPOINT), key)
-    except Malformed:
-        return
-    if Checkpoint.objects.filter(size=head.size, root=head.root).exists():
-        return
-    log = keys.identity()
-    changes = (entry.record.facts for entry in Entry.objects.filter(kind="key"))
-    given_up = {VerifierKey.parse(facts["previous"]).name for facts in changes}
-    if head.origin not in given_up - {log.verifier.name} and not log.hold:
-        Identity.objects.update(
-            hold=f"its git repository has a checkpoint of size {head.size} that the database "
-            "lacks. The operator must restore from that repository (docs/operating.md)."
-        )
-
-
 def write_git(*, fsck: bool = False, afresh: bool = False) -> bool:
     """Returns whether the repository was made anew."""
     repository = Repository(settings.LOG_REPOSITORY)
     with job_lock("git"):
+        # A rebuild would destroy what may be the only copy of the newer history.
+        if is_behind_git():
+            raise RegistryError(f"git was not written: {BEHIND_GIT}")
         try:
             try:
                 sound = repository.is_as_we_left_it() and (not fsck or repository.passes_fsck())
@@ -90,10 +73,10 @@ def _extend(repository: Repository) -> bool:
         and Entry.objects.filter(kind="redaction", seq__gte=start, seq__lt=last.size).exists()
     ):
         return False
-    stream = fastimport.main_commits(commits, written)
-    if last.size > start:
-        parent = repository.head(layout.BODIES_BRANCH)
-        stream = chain(stream, fastimport.bodies_commit(start, last, parent))
+    stream = chain(
+        fastimport.main_commits(commits, written),
+        fastimport.bodies_commits(commits, start, repository.head(layout.BODIES_BRANCH)),
+    )
     hashes = repository.git("fast-import", "--quiet", "--force", stdin=stream).split()
     for commit, sha in zip(commits, hashes, strict=False):
         commit.sha = sha

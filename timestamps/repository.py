@@ -11,6 +11,8 @@ import git
 
 from dream_client import layout
 
+# Part of every commit's hash: changing it would rewrite the history of a rebuilt repository.
+COMMITTER = "Dream Registry <log@dream-registry.invalid>"
 _MOST_PACKS = 50
 _CONFIGURATION = """\
 [transfer]
@@ -61,10 +63,20 @@ class Repository:
         self.path.unlink(missing_ok=True)
 
     def head(self, branch: str) -> str | None:
+        if not self.path.is_dir():
+            return None
         try:
             return self.git("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}")
         except git.GitCommandError:
             return None
+
+    def count_own_commits(self) -> int:
+        """On the default branch. What somebody else committed there is damage, not history."""
+        try:
+            own = f"--committer={COMMITTER}"
+            return int(self.git("rev-list", "--count", own, layout.MAIN_BRANCH, "--"))
+        except git.GitCommandError:
+            return 0
 
     def read(self, path: str) -> str:
         """A text file of the default branch; empty if it cannot be read."""

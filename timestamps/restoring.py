@@ -1,6 +1,5 @@
 """Take a log over from a clone, and decide when it is safe to sign again."""
 
-import secrets
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
@@ -17,6 +16,7 @@ from dream_client.clone import Clone
 from dream_client.notes import Note, TreeHead, VerifierKey
 from dream_client.record import Malformed
 from timestamps import journal, keys, tree
+from timestamps.holds import BEHIND_GIT, is_behind_git
 from timestamps.log import log_size, store
 from timestamps.models import Body, Checkpoint, Commit, Entry, Identity, Stamp
 from timestamps.signing import signed_size
@@ -24,7 +24,7 @@ from timestamps.signing import signed_size
 _BATCH = 1000
 _HOLD = (
     "it was restored from a clone, which may lack its latest entries. "
-    "The operator must run resume_signing (docs/operating.md)."
+    "The operator must run resume_signing (docs/log-operations.md)."
 )
 
 
@@ -38,16 +38,17 @@ def adopt(clone: Clone, known_keys: list[str]) -> int:
     before, signed = log_size(), signed_size()
     head = TreeHead.parse(clone.text(layout.LATEST_CHECKPOINT))
     _add_entries(clone, before)
-    if head.size <= signed:
+    # Of two copies of one size, the longer history has more proofs.
+    commits = int(clone.git("rev-list", "--count", "--first-parent", clone.main) or 0)
+    if (head.size, commits) <= (signed, Commit.objects.count()):
         return 0
     tree.grow(signed, head.size)
     _add_checkpoints(clone, signed, [VerifierKey.parse(key) for key in known_keys])
     _add_proofs(clone)
     _replace_journal(clone)
-    key = VerifierKey.parse(known_keys[-1])
     held = Identity.objects.first() if before else None
-    secret = held.secret if held else keys.saved_secret(key) or secrets.token_bytes(32)
-    Identity(key=str(key), secret=secret, hold=_HOLD).save()
+    secret = held.secret if held else keys.new_secret()
+    Identity(key=known_keys[-1], secret=secret, hold=_HOLD).save()
     return log_size() - before
 
 
@@ -137,6 +138,6 @@ def resume(latest: str) -> None:
             )
         if tree.root_at(head.size) != head.root:
             raise RegistryError(f"this registry's first {head.size} entries have another root")
+        if is_behind_git():
+            raise RegistryError(f"the log stays on hold: {BEHIND_GIT}")
         Identity.objects.update(hold="")
-        if secret := keys.saved_secret(key):
-            Identity.objects.update(secret=secret)

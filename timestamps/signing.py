@@ -10,7 +10,7 @@ from common.locks import lock_transaction
 from dream_client import layout
 from dream_client.notes import SignerKey, TreeHead, sign
 from timestamps import journal, keys, tree
-from timestamps.log import appending, log_size
+from timestamps.log import Appender, log_size
 from timestamps.models import Checkpoint, Identity
 
 
@@ -60,15 +60,15 @@ def replace_key(*, new_origin: bool) -> Identity:
     """
     with transaction.atomic():
         lock_transaction("signing")
-        log = keys.identity()
+        lock_transaction("log")
+        log = keys.identity() if new_origin else keys.open_identity()
         old = log.verifier
         endorsing = [] if new_origin else [keys.signer(old)]
         new = SignerKey(keys.new_origin() if new_origin else old.name)
         keys.save_key(new, bytes(log.secret))
-        if new_origin:
-            Identity.objects.update(hold="")
-        with appending() as appender:
-            appender.add("key", facts={"previous": str(old), "key": str(new.verifier)})
-        Identity.objects.update(key=str(new.verifier))
+        appender = Appender(log, timezone.now().replace(microsecond=0))
+        appender.add("key", facts={"previous": str(old), "key": str(new.verifier)})
+        appender.flush()
+        Identity.objects.update(key=str(new.verifier), hold="")
         _sign([*endorsing, new])
     return keys.identity()

@@ -1,5 +1,7 @@
 """Change a stamp: merge what a calendar sent, and record the block that bears it out."""
 
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import transaction
 from opentimestamps.core.timestamp import Timestamp
@@ -14,6 +16,7 @@ from timestamps.models import Stamp
 # Room for the path from a body to the root: three operations a level, under 50 bytes in all.
 _OPERATIONS_A_LEVEL = 3
 _PATH_BYTES = 4096
+_CLOCK_ERROR = timedelta(days=1)
 
 
 def proof_of(stamp: Stamp) -> Timestamp:
@@ -39,13 +42,16 @@ def merge(stamp: Stamp, addition: Timestamp) -> None:
     stamp.proof = data
 
 
-def confirm(claims: Timestamp, headers: HeaderSource) -> list[tuple[int, Header]]:
+def confirm(stamp: Stamp, claims: Timestamp, headers: HeaderSource) -> list[tuple[int, Header]]:
     """The blocks that these claims name. Raises BadCalendar or HeaderUnavailable."""
     blocks = []
     for height, merkle_root in ots.bitcoin_claims(claims):
         header = headers.header(height)
         if header.merkle_root != merkle_root:
             raise BadCalendar(f"it sent a proof that block {height} does not bear out")
+        # The floor on difficulty is low for old dates, so a forger would pick one.
+        if headers.network == "mainnet" and header.time < stamp.checkpoint.signed_at - _CLOCK_ERROR:
+            raise BadCalendar(f"it named block {height}, which is older than the checkpoint")
         blocks.append((height, header))
     return blocks
 

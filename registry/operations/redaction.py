@@ -3,6 +3,7 @@
 from django.db.models import Q
 
 from common.errors import RegistryError
+from common.locks import job_lock
 from dream_client.record import Record
 from dreams import projection
 from dreams.models import Dream
@@ -21,7 +22,8 @@ def redact(public_id: str, reason: str) -> int:
     Git follows at the next checkpoint.
     """
     public_id = public_id.strip().lower()
-    with appending() as log:
+    # With git's lock, so that no batch in progress publishes a gap that no entry explains.
+    with job_lock("git"), appending() as log:
         entries = Entry.objects.filter(kind__in=_WITH_PROSE)
         if not entries.filter(public_id=public_id).exists():
             raise RegistryError(f"the log has no dream, withdrawal or verdict {public_id}")

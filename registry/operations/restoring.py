@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
 
@@ -28,14 +29,16 @@ from papers.models import Paper
 from papers.records import PaperRecord
 from papers.store import store_papers
 from registry.operations.redaction import apply_redaction
+from registry.operations.resuming import recover_secret, resume_signing
 from timestamps import keys
 from timestamps.anchoring import anchor
 from timestamps.headers import CheckedHeaders
+from timestamps.holds import is_behind_git
 from timestamps.log import body_of, log_size
 from timestamps.mirror import mirror_url
 from timestamps.models import Entry
 from timestamps.publishing import write_git
-from timestamps.restoring import adopt, resume
+from timestamps.restoring import adopt
 from timestamps.signing import signed_size
 
 Content = dict[str, Any]
@@ -54,15 +57,28 @@ def restore(source: str, *, show: bool = False) -> Restored:
     done = Restored()
     with job_lock("git"):
         _take(source, done, show)
+        if is_behind_git():
+            _take_own_repository(done, show)
         if mirror := mirror_url():
             try:
-                resume(_take(mirror, done, show))
+                resume_signing(_take(mirror, done, show))
             except RegistryError as error:
                 done.notices.append(f"The mirror does not lift the hold: {error}")
         write_git(afresh=True)
     done.size, done.on_hold = signed_size(), bool(keys.identity().hold)
     done.notices += anchor(ask_calendars=False).problems[:3]
     return done
+
+
+def _take_own_repository(done: Restored, show: bool) -> None:
+    """It is about to be written afresh, and holds more than the clone did."""
+    try:
+        _take(str(settings.LOG_REPOSITORY), done, show)
+    except RegistryError as error:
+        raise RegistryError(
+            f"{settings.LOG_REPOSITORY} holds more than the clone, but cannot be used. "
+            f"Move it away and restore again. Cause: {error}"
+        ) from None
 
 
 def _take(source: str, done: Restored, show: bool) -> str:
@@ -77,6 +93,7 @@ def _take(source: str, done: Restored, show: bool) -> str:
                 )
             with transaction.atomic():
                 added = adopt(clone, audit.sighting.keys)
+                recover_secret()
                 _project(log_size() - added, added, show)
             done.entries += added
             return clone.text(layout.LATEST_CHECKPOINT)
@@ -164,7 +181,8 @@ def _pair(dream: Dream, facts: Content, work: Content) -> Pair:
     if facts["paper"] is None:
         return Pair.objects.create(dream=dream, source={**work, "date": facts["paper_date"]})
     papers = Paper.objects.filter(arxiv_id=facts["paper"])
-    if not papers.exists():
+    held = papers.first()
+    if held is None or (work and (not held.title or work.get("version", 1) > held.version)):
         # Of a redacted verdict only the id and a date are left, until the paper is harvested.
         texts = {name: work.get(name, "") for name in ("title", "abstract", "authors")}
         known = {name: work[name] for name in RESTORED_PAPER_FIELDS if name in work}

@@ -4,8 +4,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from common import commands
-from timestamps.publishing import checkpoint, hold_if_behind_git
-from timestamps.signing import replace_key
+from registry.operations.resuming import replace_key
 
 
 class Command(commands.Command):
@@ -19,8 +18,6 @@ class Command(commands.Command):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        hold_if_behind_git()
         log = replace_key(new_origin=options["new_origin"])
-        checkpoint()
         self.stdout.write(f"Back up {settings.REGISTRY_KEYS} again. The log's key is now:")
         self.stdout.write(log.key)

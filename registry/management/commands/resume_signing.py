@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from common import commands
-from timestamps.restoring import resume
+from registry.operations.resuming import resume_signing
 
 
 class Command(commands.Command):
@@ -22,5 +22,5 @@ class Command(commands.Command):
             latest = options["checkpoint"].read_text(encoding="utf-8-sig")
         except (OSError, UnicodeError) as error:
             raise CommandError(f"cannot read the checkpoint: {error}") from None
-        resume(latest)
+        resume_signing(latest)
         self.stdout.write("The registry holds all of that checkpoint, and signs again.")
