@@ -25,7 +25,7 @@ _REFUTATION = re.compile(
     | no\ (?:better|higher|such) | (?:find|found|observed?|see|saw|detect(?:ed)?)\ (?:no|none)
     | (?:not|n't|fail(?:s|ed)?\ to)\ (?:be\ )?(?:support|hold|work|help|replicate|reproduce
         |confirm|borne|occur|happen|materiali[sz]e|the\ case|so\b|true|observed)\w*
-    | (?:hypothesis|idea|proposal|claim|conjecture|prediction|explanation|this|it)\ (?:\w+\ )?
+    | (?:hypothesis|idea|proposal|claim|conjecture|prediction|explanation|this|it)\ (?:\w+\ ){0,2}
         (?:is|was|proves?|proved|to\ be)\ (?:wrong|false|incorrect|rejected|untenable|ruled\ out)
     | (?:hypothesis|idea|proposal|prediction|this\ \w+|it)\ (?:fails|failed|backfire[sd])
     | the\ (?:opposite|reverse)\ (?:is|was|holds|effect) | (?:find|found|show)\ the\ opposite
@@ -66,6 +66,8 @@ _UP, _DOWN = (
         "weaken loosen deactivate dampen shorten shorter smaller worse downregulate repel harm",
     )
 )
+# "A higher rate of infection" is about infection.
+_MEASURES = frozenset(map(stem, ("rate", "risk", "level", "incidence", "number", "amount")))
 # Words in context at least this close are taken to speak of the same thing.
 SAME_THING = 0.6
 # A negation reaches this many content words.
@@ -98,7 +100,7 @@ def settings() -> list[object]:
     """What a denial depends on, for the protocol's hash."""
     patterns = (_REFUTATION, _SETBACK, _NEGATION, _ABSENCE, _HARMLESS, _CLAUSE_END)
     numbers = (SAME_THING, NEGATION_REACH, REACHED)
-    return [*numbers, sorted(_UP), sorted(_DOWN), *(each.pattern for each in patterns)]
+    return [*numbers, *map(sorted, (_UP, _DOWN, _MEASURES)), *(each.pattern for each in patterns)]
 
 
 def _opposed_sentences(dream: Reading, paper: Reading) -> set[int]:
@@ -148,7 +150,8 @@ def _says_no(text: Reading, word: Word) -> bool:
 def _directions(text: Reading) -> dict[str, dict[bool, int]]:
     """For each stem that follows a word of rising (True) or falling, where that word is."""
     found: dict[str, dict[bool, int]] = {}
-    for n, (word, subject) in enumerate(pairwise(text.words)):
+    telling = [(n, word) for n, word in enumerate(text.words) if word.stem not in _MEASURES]
+    for (n, word), (_, subject) in pairwise(telling):
         if word.sentence == subject.sentence and (word.stem in _UP or word.stem in _DOWN):
             found.setdefault(subject.stem, {})[word.stem in _UP] = n
     return found

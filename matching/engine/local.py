@@ -17,11 +17,14 @@ Grade = Literal["same_idea", "candidate", "same_topic", "unrelated"]
 # reach `describe` by themselves.
 METHOD_VERSION = 1
 
-RETRIEVAL_FLOOR = 0.45
+# A paraphrase that shares no term with its dream can have a cosine of 0.45.
+RETRIEVAL_FLOOR = 0.4
 SAME_TOPIC_COSINE = 0.55
-CANDIDATE_SCORE = 0.1
+# Leaves a real idea about one candidate among 100,000 papers.
+CANDIDATE_SCORE = 0.04
 CANDIDATE_RETELLING = 0.85
-RESTATEMENT_RETELLING = 0.96
+# Just above the most that any of 7,500 real near pairs reached without being a restatement.
+RESTATEMENT_RETELLING = 1.02
 # A dream with less detail than this fits any paper on its topic, and would flood the review queue.
 CANDIDATE_DETAIL = 35.0
 # One line can be specific, but it does not spell out a mechanism.

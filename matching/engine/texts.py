@@ -9,7 +9,7 @@ _PIECE = re.compile(r"[A-Za-z]{1,6}|\S")
 _BREAK = re.compile(r"""[.!?]["')\]”’]*\s+|[。！？]|\n\s*\n|\n(?=\s*(?:[-*•]|\d+[.)])\s)""")  # noqa: RUF001
 _NOT_AN_END = re.compile(
     r"(?:\b(?:e\.g|i\.e|et al|vs|cf|figs?|eqs?|refs?|sec|approx|resp|ca|w\.r\.t|a\.k\.a|i\.i\.d"
-    r"|u\.s|dr|prof)|(?:^|[:;.]\s+)\d{1,2})\.\s+$",
+    r"|u\.s|dr|prof)|(?:^|(?<!fig)(?<!eq)[:;.]\s+)\d{1,2})\.\s+$",
     re.IGNORECASE,
 )
 _PLAIN_LOWER_CASE_WORD = re.compile(r"[a-z]+(?![\w-])")
