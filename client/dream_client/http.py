@@ -1,11 +1,13 @@
 """The client's outbound HTTP: bounded in time and size, and never redirected."""
 
 import ipaddress
+import ssl
 import threading
 import time
 from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import urlsplit
 
 import httpx
@@ -32,6 +34,11 @@ def is_loopback(url: str) -> bool:
         return False
 
 
+@cache
+def _tls_context() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
 class Http:
     def __init__(self, *, offline: bool) -> None:
         self._offline = offline
@@ -48,6 +55,7 @@ class Http:
     def _client(self, loopback: bool) -> httpx.Client:
         if loopback not in self._clients:
             self._clients[loopback] = httpx.Client(
+                verify=_tls_context(),
                 # A proxy's loopback is not ours.
                 trust_env=not loopback,
                 # A compressed reply could swell far past its limit in a single chunk.

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
-from dream_client.account import Account, sign_in_if_up
+from dream_client.account import Account, sign_in_if_up, token_folder
 from dream_client.anchors import Calendars, header_source
 from dream_client.collecting import Collector
 from dream_client.errors import ClientError
 from dream_client.http import Unreachable
 from dream_client.ledger import Ledger, open_ledger
 from dream_client.offer import heading
+from dream_client.outbox import parked
 from dream_client.receipts import Checked, Receipts, keep
 from dream_client.record import format_time
 from dream_client.remote import Refused
@@ -70,13 +71,14 @@ def overview(session: Session) -> Overview:
             problems += (f"The registry no longer lists {dream_id}." for dream_id in lost)
         calendars = Calendars(session.http, session.settings.upgrade_hosts, headers)
         _Prover(session, ledger, receipts, calendars, problems).prove(dreams)
+        waiting = sum(len(offer.nights) for _, offer in parked(token_folder(session)))
         return Overview(
             registry=session.remote.url,
             registrant=account.registrant,
             network=headers.network,
             reachable=not outage,
             dreams=dreams,
-            pending_runs=len(ledger.requests()),
+            pending_runs=len(ledger.requests()) + waiting,
             problems=problems,
         )
 
