@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from dream_client.privacy import find_risks
+from dream_client.privacy import before_risks, find_risks
 from tests.client.importers.support import DATA, needs_data
 
 # Put together here so that secret scanners do not take this file for a leak.
@@ -96,3 +96,16 @@ def test_real_ideas_raise_no_alarm():
     ideas = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
     assert len(ideas) == 2163
     assert find_risks({"dreams": ideas}) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "safe"),
+    [
+        ("Kilns and caches", "Kilns and caches"),
+        ("Ask first.last@example.org about /home/someone/notes", "Ask"),
+        ("See /home/someone/notes", "See"),
+        ("first.last@example.org knows", ""),
+    ],
+)
+def test_a_quotation_stops_before_the_first_risk(text, safe):
+    assert before_risks(text) == safe
