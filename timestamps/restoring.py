@@ -48,16 +48,18 @@ def adopt(clone: Clone, known_keys: list[str]) -> int:
     _replace_journal(clone)
     held = Identity.objects.first() if before else None
     secret = held.secret if held else keys.new_secret()
-    Identity(key=known_keys[-1], secret=secret, hold=_HOLD).save()
+    Identity.objects.update_or_create(
+        defaults={"key": known_keys[-1], "secret": secret, "hold": _HOLD}
+    )
     return log_size() - before
 
 
 def _add_entries(clone: Clone, held: int) -> None:
-    own = Entry.objects.order_by("seq").values_list("data", flat=True).iterator()
     stream = records(clone)
     while batch := list(islice(stream, _BATCH)):
+        own = Entry.objects.in_bulk([record.seq for record, _ in batch if record.seq < held])
         for record, _ in batch:
-            if record.seq < held and bytes(next(own)) != record.data:
+            if record.seq in own and bytes(own[record.seq].data) != record.data:
                 raise RegistryError(
                     f"this registry holds another log: entry {record.seq} differs. "
                     "Restore into an empty REGISTRY_HOME."

@@ -1,5 +1,6 @@
 """Rebuild the public record from a clone of the log. Accounts and candidates are not in it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
@@ -42,6 +43,7 @@ from timestamps.restoring import adopt
 from timestamps.signing import signed_size
 
 Content = dict[str, Any]
+_PAGE = 500
 
 
 @dataclass
@@ -101,11 +103,17 @@ def _take(source: str, done: Restored, show: bool) -> str:
         raise RegistryError(str(error)) from None
 
 
+def _entries_from(start: int) -> Iterator[tuple[Any, Any]]:
+    """In pages: a database cursor that an error leaves open would outlive its transaction."""
+    rows = Entry.objects.order_by("seq").values_list("data", "body__data")
+    for first in range(start, log_size(), _PAGE):
+        yield from rows.filter(seq__gte=first, seq__lt=first + _PAGE)
+
+
 def _project(start: int, count: int, show: bool) -> None:
     projector = _Projector()
-    entries = Entry.objects.filter(seq__gte=start).order_by("seq").values_list("data", "body__data")
     with progress_bar("Restoring", count, " entries", show=show) as bar:
-        for data, body in entries.iterator(500):
+        for data, body in _entries_from(start):
             record = Record.parse(bytes(data))
             try:
                 projector.apply(record, body_content(bytes(body)) if body else {})

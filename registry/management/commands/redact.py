@@ -19,7 +19,7 @@ class Command(commands.Command):
         removed = redact(options["id"], options["reason"])
         checkpoint()
         self.stdout.write(
-            f"Removed the bodies of {removed} entries from the database and from git. "
+            f"Bodies removed from the database and from git: {removed}. "
             "Backups, and copies that others hold, still have them."
         )
         push_mirror()
