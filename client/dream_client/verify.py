@@ -172,7 +172,7 @@ def _check_root(
     result.add(
         "root",
         "valid",
-        f"The leaf is in a log of {head.size:,} entries with the root {head.root.hex()}, "
+        f"The leaf is in a log of size {head.size:,} with the root {head.root.hex()}, "
         f"signed by {signers}.",
     )
     return head

@@ -14,7 +14,7 @@ from opentimestamps.core.timestamp import DetachedTimestampFile
 from accounts.limits import spend
 from common.errors import Refusal
 from dream_client import ots
-from dream_client.bitcoin import Header, HeaderUnavailable
+from dream_client.bitcoin import Header, HeaderUnavailable, TooFewConfirmations
 from dream_client.content import DREAM_ID_PATTERN, MAX_REQUEST_BYTES
 from dream_client.receipt import MAX_RECEIPT_BYTES, Receipt
 from dream_client.verify import Verification, verify_ots, verify_receipt
@@ -39,7 +39,13 @@ class _Explorers:
             spend("verify page", 1, _LOOKUPS_A_MINUTE, timedelta(minutes=1), "limit")
         except Refusal:
             raise HeaderUnavailable("this page is busy; try again in a minute") from None
-        return self._source.header(height)
+        try:
+            return self._source.header(height)
+        except TooFewConfirmations:
+            raise
+        except HeaderUnavailable:
+            # The cause names the explorers' addresses, which may hold the operator's passwords.
+            raise HeaderUnavailable("this registry's explorers gave no agreed header") from None
 
 
 # It changes nothing, and works from a plain `curl -F`.
