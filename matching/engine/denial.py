@@ -111,12 +111,12 @@ def _opposed_sentences(dream: Reading, paper: Reading) -> set[int]:
         # The dream says this too, and nowhere says no to it.
         shared = [n for n in phrase if alike[n].any()]
         if phrase[0] in shared or len(shared) > 1:
-            twins = np.flatnonzero(alike[shared[0]])
+            twins = np.flatnonzero(alike[shared[0]]).tolist()
             if not any(_says_no(dream, dream.words[n]) for n in twins):
                 opposed.append(phrase[0])
     for first, *_ in _negated_phrases(dream):
         # The paper has the very word that the dream negates, and nowhere says no to it.
-        twins = np.flatnonzero(alike[:, first])
+        twins = np.flatnonzero(alike[:, first]).tolist()
         if not any(_says_no(paper, paper.words[n]) for n in twins):
             opposed += [n for n in twins if paper.words[n].stem == dream.words[first].stem]
     stated, found = _directions(dream), _directions(paper)

@@ -40,7 +40,7 @@ class Reading:
     def shares(self) -> Vectors:
         """Each word's rarity, shared out among its repeats so that repeating it adds nothing."""
         repeats = Counter(word.stem for word in self.words)
-        return self.rarities / np.array([repeats[word.stem] for word in self.words], np.float32)
+        return (self.rarities / [repeats[word.stem] for word in self.words]).astype(np.float32)
 
     @property
     def detail(self) -> float:
