@@ -59,4 +59,6 @@ document.addEventListener("keydown", (event) => {
 questions.forEach((question, at) => question.addEventListener("focusin", () => point(at)));
 const open = questions.findIndex((question) => !answerOf(question));
 point(open < 0 ? questions.length : open);
+// After a refusal, so that typing the missing reason sets off no keys.
+form.querySelector('[aria-invalid="true"]:is(input, textarea)')?.focus();
 document.getElementById("keys").hidden = false;

@@ -107,5 +107,6 @@ def test_only_the_sealed_bytes_reveal_a_dream(mine, owner):
         reply = upload(wrong)
         assert reply.status_code == status and "errorlist" in reply.text
     assert Dream.objects.get().is_sealed
+    assert f"sealed/{sha256(body).hex()[:12]}" in reply.text
     assert upload(body).status_code == 302
     assert mine.get(f"/dreams/{id}.json").content == body

@@ -66,8 +66,11 @@ def test_review_dispute_and_reversal(live_server, client, settings):
         reviewer.goto("/review/")
         assert reviewer.locator("[name=pair]").input_value() == key
         assert "mechanisms differ" not in reviewer.content()
-        # A no leads to the reason, where letters are no longer commands.
-        reviewer.keyboard.type(f"ynn{REASON}")
+        reviewer.keyboard.type("ynn")
+        press_and_load(reviewer, "Control+Enter")
+        # A no without a reason comes back, with the cursor where letters are no commands.
+        assert "Nothing was recorded" in reviewer.get_by_role("alert").inner_text()
+        reviewer.keyboard.type(REASON)
         press_and_load(reviewer, "Control+Enter")
         assert "Same idea: no" in reviewer.get_by_role("status").inner_text()
 
