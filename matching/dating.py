@@ -34,7 +34,7 @@ def date_verdict(verdict: Verdict, states_idea: Reader, *, fetch: bool = True) -
     if paper is None or not versions_matter(paper, verdict.pair.dream.received):
         verdict.date_at(1, verdict.pair.work.date, paper is None or paper.version == 1)
         return True
-    judged = verdict.content["work"]["abstract"]
+    judged = verdict.article.abstract
     for version in range(1, paper.version + 1):
         try:
             text = fetch_version(paper, version) if fetch else version_text(paper, version)

@@ -28,11 +28,10 @@ def indexed_through(matcher: Matcher) -> int:
 def index_papers(matcher: Matcher, *, show: bool) -> int:
     """In the order of change, so that the highest number stored is the cursor."""
     cursor, count = indexed_through(matcher), 0
+    in_order = Paper.objects.order_by("change").prefetch_related("other_versions")
     total = Paper.objects.filter(change__gt=cursor).count()
     with progress_bar("Embedding papers", total, " papers", show=show) as bar:
-        while papers := list(
-            Paper.objects.filter(change__gt=cursor).order_by("change")[:_PAPERS_A_STEP]
-        ):
+        while papers := list(in_order.filter(change__gt=cursor)[:_PAPERS_A_STEP]):
             _index_papers(matcher, papers)
             cursor, count = papers[-1].change, count + len(papers)
             bar.update(len(papers))
@@ -62,19 +61,21 @@ def _index_papers(matcher: Matcher, papers: list[Paper]) -> None:
         )
         Pair.objects.filter(paper__in=papers).update(protocol=None, judge_at=timezone.now())
         for paper in papers:
-            adoption.note_mentions(paper, "abstract", f"{paper.title}\n\n{paper.abstract}")
-            adoption.note_mentions(paper, "comments", paper.comments)
+            adoption.note_listed_mentions(paper, paper)
+            for version in paper.other_versions.all():
+                adoption.note_listed_mentions(paper, version)
 
 
 def index_dreams(matcher: Matcher, *, show: bool) -> int:
     waiting = readable_dreams().exclude(embeddings__model=matcher.model).order_by("pk")
-    count = 0
-    with progress_bar("Embedding dreams", waiting.count(), " dreams", show=show) as bar:
-        while dreams := list(waiting[:_DREAMS_A_STEP]):
-            _index_dreams(matcher, dreams)
-            count += len(dreams)
+    owed = list(waiting.values_list("pk", flat=True))
+    with progress_bar("Embedding dreams", len(owed), " dreams", show=show) as bar:
+        for start in range(0, len(owed), _DREAMS_A_STEP):
+            step = readable_dreams().filter(pk__in=owed[start : start + _DREAMS_A_STEP])
+            if dreams := list(step.order_by("pk")):
+                _index_dreams(matcher, dreams)
             bar.update(len(dreams))
-    return count
+    return len(owed)
 
 
 def _index_dreams(matcher: Matcher, dreams: list[Dream]) -> None:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from common.errors import RegistryError
 from common.heartbeats import heartbeat
 from common.locks import job_lock
-from matching import adoption, indexing, searching
+from matching import adoption, faults, indexing, searching
 from matching.coverage import log_coverage
 from matching.engine.embedding import ModelUnavailable
+from matching.facts import notice_declared_names
+from matching.fulltexts import search_full_texts
 from matching.judge.asking import configured_judge
 from matching.judge.candidates import judge_candidates
 from matching.matcher import Matcher, local_matcher
@@ -26,6 +28,7 @@ class Matched:
     verdicts: int = 0
     full_texts: int = 0
     judged: int = 0
+    set_aside: int = 0
 
 
 def match(*, scheduled: bool = False, show: bool = False) -> Matched:
@@ -40,15 +43,24 @@ def match(*, scheduled: bool = False, show: bool = False) -> Matched:
 
 def _match(matcher: Matcher, scheduled: bool, show: bool) -> Matched:
     done, judge = Matched(), configured_judge()
-    fetch_reported_papers()
+    faults.take_back(early=not scheduled)
+    fetch_reported_papers(early=not scheduled)
+    notice_declared_names()
     covered = spans()
     done.dreams = indexing.index_dreams(matcher, show=show)
     done.papers = indexing.index_papers(matcher, show=show)
     searching.search(matcher, show=show)
 
-    def catch_up(early: bool) -> None:
+    def assess() -> None:
         adoption.pair_mentions()
         done.pairs += searching.assess(matcher, show=show)
+
+    def catch_up(early: bool) -> None:
+        # Full texts before verdicts, so that an adoption is seldom announced as a discovery first.
+        assess()
+        if searched := search_full_texts():
+            done.full_texts += searched
+            assess()
         done.verdicts += settle_due(matcher, judge, early=early, show=show)
 
     catch_up(early=not scheduled)
@@ -56,6 +68,8 @@ def _match(matcher: Matcher, scheduled: bool, show: bool) -> Matched:
         log_coverage(covered)
     if judge:
         done.judged = judge_candidates(judge, scheduled=scheduled, show=show)
-    done.full_texts = adoption.search_full_texts()
-    catch_up(early=False)
+    # Twice: a verdict can ask for a full text, which can change the verdict.
+    for _ in range(2 if done.verdicts or done.judged or not scheduled else 0):
+        catch_up(early=False)
+    done.set_aside = faults.report()
     return done

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from django.conf import settings
 
@@ -12,15 +13,22 @@ from matching.engine.local import LocalMatcher
 from matching.engine.words import FREQUENCIES
 from matching.models import Protocol
 from matching.protocols import protocol_for
+from matching.thresholds import FittedMatcher, Thresholds, read_thresholds
 
-# Raise it when a rule in outcomes.py, settling.py or mentions.py changes what gets logged.
+# Raise it when a rule in settling.py, facts.py, dating.py or mentions.py changes what gets logged.
 _RULES_VERSION = 1
 # A paper that names more dreams than this may be a study of the registry, not built on them.
 MOST_DREAMS_ADOPTED = 4
 
 
+def fitted_thresholds() -> Thresholds | None:
+    path = settings.MATCHER_THRESHOLDS
+    return read_thresholds(Path(path).expanduser()) if path else None
+
+
 def local_matcher() -> LocalMatcher:
-    return LocalMatcher(load_embedder(settings.EMBEDDING_MODEL))
+    embedder, thresholds = load_embedder(settings.EMBEDDING_MODEL), fitted_thresholds()
+    return FittedMatcher(embedder, thresholds) if thresholds else LocalMatcher(embedder)
 
 
 @dataclass
@@ -39,6 +47,7 @@ class Matcher:
             "retrieval": {
                 "depths": retrieval.DEPTHS,
                 "least_cosine": self.local.RETRIEVAL_FLOOR,
+                "close_cosine": retrieval.CLOSE_COSINE,
                 "least_word_cosine": retrieval.LEAST_WORD_COSINE,
             },
             "rules": {"version": _RULES_VERSION, "most_dreams_adopted": MOST_DREAMS_ADOPTED},

@@ -30,18 +30,21 @@ def find_mentions(text: str, links: Iterable[str] = (), registry_host: str = "")
             found.setdefault(dream_id, _sentence_around(text, match))
     if registry_host:
         host = re.compile(
-            rf"(?<![\w.-])(?:www\.)?{_BREAK.join(map(re.escape, registry_host))}", re.I
+            rf"(?<![\w.-])(?:www\.)?{_BREAK.join(map(re.escape, registry_host))}(?!\w)", re.I
         )
         if named := host.search(text):
             found[REGISTRY] = _sentence_around(text, named)
     for link in links:
         for name in find_mentions(unquote(link), (), registry_host):
-            found.setdefault(name, f"A link to {link[:_CONTEXT_CHARS]}")
+            found.setdefault(name, _printable(f"A link to {link[:_CONTEXT_CHARS]}"))
     return found
 
 
 def _sentence_around(text: str, match: re.Match[str]) -> str:
     before = _SENTENCE_END.split(text[max(0, match.start() - _CONTEXT_CHARS) : match.start()])[-1]
     after = _SENTENCE_END.split(text[match.end() : match.end() + _CONTEXT_CHARS])[0]
-    sentence = " ".join(f"{before}{match[0]}{after}".split())
-    return "".join(char for char in sentence if char.isprintable())
+    return _printable(f"{before}{match[0]}{after}")
+
+
+def _printable(text: str) -> str:
+    return "".join(char for char in " ".join(text.split()) if char.isprintable())

@@ -2,15 +2,22 @@ import uuid
 from datetime import datetime
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 from pgvector.django import VectorField
 
 from accounts.models import User
 from dreams.models import Dream
+from matching.engine.texts import Article
 from matching.outcomes import Answers
 from matching.works import Work
 from papers.models import Paper
 from timestamps.models import Entry
+
+# The grades of pairs that somebody should decide.
+OPEN_GRADES = ("candidate", "same_idea")
+# Pairs whose standing verdict says more than "loosely related".
+CLAIMED = Q(verdict__same_idea=True) | Q(verdict__cites=True) | Q(verdict__contradicts=True)
 
 
 class Protocol(models.Model):
@@ -53,7 +60,7 @@ class Search(models.Model):
 
     dream = models.OneToOneField(Dream, models.CASCADE, primary_key=True)
     protocol = models.ForeignKey(Protocol, models.PROTECT, null=True)
-    through = models.BigIntegerField(default=0, help_text="A paper change number.")
+    through = models.BigIntegerField(default=0, db_index=True, help_text="A paper change number.")
     papers = models.BigIntegerField(default=0)
     shortlist = models.JSONField(default=dict)
 
@@ -83,6 +90,7 @@ class Pair(models.Model):
     verdict = models.OneToOneField("Verdict", models.RESTRICT, null=True, related_name="standing")
     settle_at = models.DateTimeField(null=True, db_index=True, help_text="See settling.py.")
     judge_at = models.DateTimeField(default=timezone.now, help_text="The judge waits until then.")
+    aside_until = models.DateTimeField(null=True, db_index=True, help_text="See faults.py.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dream", "paper"], name="one_pair")]
@@ -100,7 +108,7 @@ class Verdict(models.Model):
         MATCHER = "matcher", "the local matcher"
         JUDGE = "judge", "the registry's language model"
         OUTSIDE_JUDGE = "outside_judge", "an outside language model"
-        AMENDED = "amended", "the local matcher, which found a citation after a review"
+        AMENDED = "amended", "the local matcher, which found more after a review"
         OWNER = "owner", "the dream's own registrant"
         REVIEWER = "reviewer", "a reviewer"
         GUEST = "guest", "an outsider whom the operator invited"
@@ -144,12 +152,22 @@ class Verdict(models.Model):
     def answers(self) -> Answers:
         return Answers(self.same_topic, self.same_idea, self.contradicts, self.cites, self.own_work)
 
+    @property
+    def claims_something(self) -> bool:
+        return bool(self.same_idea or self.contradicts or self.cites)
+
+    @property
+    def article(self) -> Article:
+        """The text that the answers are about. The paper may have been revised since."""
+        return Article(self.content["work"]["title"], self.content["work"]["abstract"])
+
     def date_at(self, version: int, date: datetime, checked: bool) -> None:
         self.paper_version, self.paper_date, self.version_checked = version, date, checked
 
 
 INDEPENDENT_PEOPLE = (Verdict.By.REVIEWER, Verdict.By.GUEST)
 PEOPLE = (*INDEPENDENT_PEOPLE, Verdict.By.OWNER)
+MODELS = (Verdict.By.JUDGE, Verdict.By.OUTSIDE_JUDGE)
 
 
 class Mention(models.Model):
@@ -166,12 +184,19 @@ class Mention(models.Model):
 
 
 class FullTextSearch(models.Model):
-    """The last try at searching a paper's full text. The text itself is not kept."""
+    """A search of a paper's full text, owed or done. The text itself is not kept."""
 
     paper = models.OneToOneField(Paper, models.CASCADE, primary_key=True, related_name="full_text")
     version = models.PositiveIntegerField(default=0, help_text="The version searched, if any.")
     source = models.TextField(default="")
-    retry_at = models.DateTimeField(default=timezone.now)
+    wanted = models.PositiveIntegerField(default=0, help_text="The last version asked for.")
+    due_at = models.DateTimeField(null=True, help_text="Empty while none is owed.")
+    priority = models.FloatField(default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["-priority"], condition=Q(due_at__isnull=False), name="texts_owed")
+        ]
 
 
 class JudgeCall(models.Model):
@@ -194,6 +219,7 @@ class Dispute(models.Model):
     reason = models.TextField()
     arxiv_id = models.TextField(default="")
     pair = models.ForeignKey(Pair, models.CASCADE, null=True, related_name="disputes")
+    fetch_at = models.DateTimeField(null=True, db_index=True, help_text="When arXiv is asked.")
     opened_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
     problem = models.TextField(default="", help_text="Why it was closed without a review.")

@@ -74,8 +74,9 @@ def decide(answers: Answers, paper_date: datetime, clock: Clock, known: bool = F
         return Outcome.ADOPTED
     if known:
         return Outcome.ALREADY_KNOWN
-    # An open mention may be the source. One of a dream that was still sealed cannot be.
-    if answers.cites is None and could_be_read:
+    # An open mention may be the source, unless the dream was still sealed. A citation of a sealed
+    # dream is no adoption, but it is not "no citation found" either.
+    if answers.cites or (answers.cites is None and could_be_read):
         return Outcome.CANDIDATE
     return Outcome.INDEPENDENT_DISCOVERY
 

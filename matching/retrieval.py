@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-DEPTHS = {"meaning": 6, "words": 3}
+# The deep lane is for very close papers, so that a crowded topic cannot push out a restatement.
+DEPTHS = {"meaning": 6, "words": 3, "close": 30}
+CLOSE_COSINE = 0.8
 LEAST_WORD_COSINE = 0.1
 _BUCKETS = 2**20
 _TERM = np.dtype([("bucket", "<i4"), ("weight", "<f4")])
@@ -57,6 +59,7 @@ def offer(ideas: Batch, shortlists: Sequence[Shortlist], papers: Batch, floor: f
     measures = {
         "meaning": (cosines[rows, columns], floor),
         "words": (overlaps, LEAST_WORD_COSINE),
+        "close": (cosines[rows, columns], CLOSE_COSINE),
     }
     for measure, (scores, least) in measures.items():
         for side, on_side in (("before", ~later), ("after", later)):

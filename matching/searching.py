@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from common.progress import progress_bar
 from matching import retrieval
+from matching.faults import NOT_THE_PAIRS_FAULT, setting_aside
+from matching.fulltexts import request_full_texts
 from matching.indexing import indexed_through
 from matching.matcher import Matcher
 from matching.models import DreamEmbedding, Pair, PaperEmbedding, Search
@@ -74,8 +76,8 @@ def _search_block(
 
 def assess(matcher: Matcher, *, show: bool) -> int:
     """Pairs that are new, whose paper changed, or that an earlier protocol assessed."""
-    pairs = Pair.objects.exclude(dream__connection="")
-    if not pairs.exists():
+    pairs = Pair.objects.filter(aside_until=None).exclude(dream__connection="")
+    if not Pair.objects.exists():
         return 0
     # Two ranges, since an index cannot find "not equal".
     current = matcher.protocol.pk
@@ -85,7 +87,14 @@ def assess(matcher: Matcher, *, show: bool) -> int:
         for start in range(0, len(owed), _PAIRS_A_STEP):
             step = pairs.filter(pk__in=owed[start : start + _PAIRS_A_STEP]).order_by("pk")
             batch = list(step.select_related("dream", "paper"))
-            _assess(matcher, batch)
+            try:
+                _assess(matcher, batch)
+            except NOT_THE_PAIRS_FAULT:
+                raise
+            except Exception:
+                for pair in batch:
+                    with setting_aside(pair.pk):
+                        _assess(matcher, [pair])
             bar.update(len(batch))
     return len(owed)
 
@@ -101,3 +110,4 @@ def _assess(matcher: Matcher, pairs: list[Pair]) -> None:
         Pair.objects.bulk_update(kept, ["protocol", "score", "grade", "evidence"])
         to_settle = [pair.pk for pair in kept if pair.grade == "same_idea" or pair.verdict_id]
         Pair.objects.filter(pk__in=to_settle).update(settle_at=timezone.now())
+        request_full_texts(Pair.objects.filter(pk__in=[pair.pk for pair in kept]))

@@ -12,7 +12,7 @@ from django.db.models.functions import Coalesce
 from dreams.models import Dream
 from matching.coverage import matched_spans, stretch_before
 from matching.dating import versions_matter
-from matching.models import Pair, Twin, Verdict
+from matching.models import OPEN_GRADES, Pair, Twin, Verdict
 from matching.outcomes import (
     HITS,
     VERSION_DOUBT,
@@ -80,8 +80,11 @@ def clock_of(dream: Dream, state: ProofState) -> Clock:
 
 
 def shown_pairs() -> QuerySet[Pair]:
-    """An unrelated pair is shown only where that reverses a logged verdict."""
-    assessed = Q(verdict=None) & ~Q(grade="unrelated")
+    """An unrelated pair is shown only where that reverses a logged verdict.
+
+    A source outside arXiv is a stranger's words and link, and is shown only once it is reviewed.
+    """
+    assessed = Q(verdict=None, paper__isnull=False) & ~Q(grade="unrelated")
     decided = Q(verdict__entry__isnull=False) | Q(verdict__same_topic=True)
     return Pair.objects.filter(assessed | decided | Q(verdict__isnull=False, verdict__cites=None))
 
@@ -119,7 +122,7 @@ def _decided_pairs(originals: set[int]) -> Iterable[Pair]:
 def _outcome(pair: Pair, family: list[Pair], states: dict[int, ProofState]) -> Standing:
     clock, verdict = clock_of(pair.dream, states[pair.dream_id]), pair.verdict
     if verdict is None:
-        open_question = pair.grade in ("candidate", "same_idea")
+        open_question = pair.grade in OPEN_GRADES
         answers = Answers(same_topic=True, same_idea=None if open_question else False)
         return Standing(pair, clock, decide(answers, pair.work.date, clock), pair.work.date)
     # By this dream's own time: a copy registered after a paper cannot spoil the original's hit.
@@ -150,7 +153,7 @@ def _stand(
             standing.doubts.append("The paper has been withdrawn from arXiv.")
     elif version_open:
         standing.doubts = [VERSION_DOUBT]
-    if standing.outcome == Outcome.INDEPENDENT_DISCOVERY:
+    if standing.outcome in HITS:
         earlier = (o for o in family if o.dream_id < pair.dream_id and o.paper_id == pair.paper_id)
         first = next((o for o in earlier if _outcome(o, family, states).outcome in _COUNTED), None)
         standing.counted_under = first.dream.public_id if first else None

@@ -36,13 +36,12 @@ def link(matcher: Matcher, dreams: Sequence[Dream], vectors: NDArray[np.float32]
             if is_near_duplicate(idea_of(dream), idea_of(other), cosine_to[other.pk])
         ]
         if alike:
-            _join(dream.pk, alike[0])
+            _join({dream.pk, *alike})
 
 
-def _join(first: int, second: int) -> None:
-    """Either may be the earlier: a sealed dream arrives here long after its date."""
-    originals = dict(Twin.objects.filter(pk__in=[first, second]).values_list("pk", "original_id"))
-    original, later = sorted(originals.get(seq, seq) for seq in (first, second))
-    if original != later:
-        Twin.objects.filter(original_id=later).update(original_id=original)
-        Twin.objects.create(dream_id=later, original_id=original)
+def _join(seqs: set[int]) -> None:
+    """Any may be the earliest, and may bridge two families: a sealed dream arrives here late."""
+    originals = dict(Twin.objects.filter(pk__in=seqs).values_list("pk", "original_id"))
+    original, *later = sorted({originals.get(seq, seq) for seq in seqs})
+    Twin.objects.filter(original_id__in=later).update(original_id=original)
+    Twin.objects.bulk_create(Twin(dream_id=seq, original_id=original) for seq in later)

@@ -7,6 +7,7 @@ from typing import Any
 
 from common.errors import RegistryError
 from dream_client.record import format_time
+from matching.engine.texts import Article
 from matching.models import Pair, Protocol, Verdict
 from matching.readable import still_readable
 from timestamps.log import appending
@@ -39,23 +40,31 @@ def bare_content(pair: Pair) -> dict[str, Any]:
     return {"work": work, "evidence": {}}
 
 
+def article_to_judge(pair: Pair) -> Article:
+    """The abstract that was found to state the idea, even if a revision has replaced it."""
+    return pair.verdict.article if pair.verdict and pair.verdict.same_idea else pair.work.article
+
+
 def blank(pair: Pair, protocol: Protocol, by: str) -> Verdict:
-    """An undecided verdict on the pair as it is now, with what is known of citations."""
-    work, standing = pair.work, pair.verdict
-    verdict = Verdict(
-        pair=pair,
-        protocol=protocol,
-        by=by,
-        same_topic=pair.grade != "unrelated",
-        content=bare_content(pair) | {"evidence": dict(pair.evidence)},
-    )
-    verdict.date_at(1, work.date, pair.paper is None or pair.paper.version == 1)
-    if standing:
+    """An undecided verdict on `article_to_judge`, with what is known of citations and authors."""
+    verdict = Verdict(pair=pair, protocol=protocol, by=by, same_topic=pair.grade != "unrelated")
+    verdict.date_at(1, pair.work.date, pair.paper is None or pair.paper.version == 1)
+    verdict.content = {}
+    if standing := pair.verdict:
         verdict.cites, verdict.own_work = standing.cites, standing.own_work
-        for name in ("citation", "shared_author"):
-            if name in standing.content.get("evidence", {}):
-                verdict.content["evidence"][name] = standing.content["evidence"][name]
+        evidence = dict(standing.content["evidence"])
+        evidence.pop("quote", None)
+        verdict.content = {"work": standing.content["work"], "evidence": evidence}
+    if article_to_judge(pair) == pair.work.article:
+        use_latest_text(verdict)
     return verdict
+
+
+def use_latest_text(verdict: Verdict) -> None:
+    """Of the evidence, only what holds for the whole paper is kept."""
+    held = verdict.content.get("evidence", {})
+    kept = {name: held[name] for name in ("citation", "shared_author") if name in held}
+    verdict.content |= bare_content(verdict.pair) | {"evidence": verdict.pair.evidence | kept}
 
 
 def amendable(verdict: Verdict) -> Verdict:
@@ -90,7 +99,7 @@ def record(verdict: Verdict) -> None:
             raise Overtaken("This pair has changed in the meantime, so the answer was not kept.")
         logged_before = earlier.entry if earlier else None
         verdict.supersedes, verdict.made_at = earlier, log.received
-        if verdict.same_idea or verdict.contradicts or verdict.cites or logged_before:
+        if verdict.claims_something or logged_before:
             verdict.entry_id = log.add(
                 "verdict",
                 verdict.content,

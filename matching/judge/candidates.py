@@ -1,65 +1,85 @@
 """Put the open candidates to the judge, likeliest first."""
 
+import time
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from common.heartbeats import record_failure, record_success
 from common.progress import progress_bar
 from matching import verdicts
-from matching.dating import date_verdict
+from matching.faults import setting_aside
 from matching.judge.asking import Judge
 from matching.judge.prompt import Undecided
 from matching.judge.spending import JudgeUnavailable
-from matching.models import Pair, Verdict
-from matching.settling import add_facts
+from matching.models import CLAIMED, Pair, Protocol, Verdict
+from matching.settling import date_and_complete
 from matching.works import idea_of
 
 _RETRY_UNDECIDED = timedelta(hours=6)
 # A slow model must not keep new dreams from being searched.
-_MOST_A_SCHEDULED_RUN = 20
+_SECONDS_A_SCHEDULED_RUN = 60
+_MOST_A_SCHEDULED_RUN = 100
+
+
+def open_candidates() -> QuerySet[Pair]:
+    """The pairs that a language model may decide."""
+    undecided = Q(verdict=None) | Q(verdict__by=Verdict.By.MATCHER, verdict__same_idea=None)
+    pairs = Pair.objects.filter(undecided, grade="candidate", paper__isnull=False)
+    return pairs.exclude(dream__connection="")
+
+
+def _queues(judge: Judge) -> list[QuerySet[Pair]]:
+    """A new judge first looks again at what the last one claimed, and at its other pairs last."""
+    others = Protocol.objects.filter(description__role="judge").exclude(pk=judge.protocol.pk)
+    stale = Pair.objects.filter(verdict__protocol__in=list(others)).exclude(dream__connection="")
+    return [stale.filter(CLAIMED), open_candidates(), stale.exclude(CLAIMED)]
 
 
 def judge_candidates(judge: Judge, *, scheduled: bool, show: bool) -> int:
     """Returns the number of pairs decided."""
-    undecided = Q(verdict=None) | Q(verdict__by=Verdict.By.MATCHER, verdict__same_idea=None)
-    pairs = Pair.objects.filter(undecided, grade="candidate", paper__isnull=False)
-    pairs = pairs.exclude(dream__connection="").select_related("dream", "paper", "verdict")
-    if scheduled:
-        pairs = pairs.filter(judge_at__lte=timezone.now())
-    keys = pairs.order_by("-score").values_list("pk", flat=True)
-    waiting = list(keys[:_MOST_A_SCHEDULED_RUN] if scheduled else keys)
-    decided = 0
+    waiting = []
+    for queue in _queues(judge):
+        queue = queue.filter(aside_until=None, protocol__isnull=False)
+        due = queue.filter(judge_at__lte=timezone.now()) if scheduled else queue
+        keys = due.order_by("-score").values_list("pk", flat=True)
+        waiting += [(queue, key) for key in keys[: _MOST_A_SCHEDULED_RUN if scheduled else None]]
+    decided, deadline = 0, time.monotonic() + _SECONDS_A_SCHEDULED_RUN
     with progress_bar("Judging", len(waiting), " pairs", show=show) as bar:
-        for key in waiting:
+        for queue, key in waiting:
             try:
-                with suppress(verdicts.Overtaken, Pair.DoesNotExist):
-                    _judge(judge, pairs.get(pk=key))
-                    decided += 1
-                    record_success("judge")
-            except Undecided as error:
-                Pair.objects.filter(pk=key).update(judge_at=timezone.now() + _RETRY_UNDECIDED)
-                record_failure("judge", f"a pair stays undecided: {error}")
+                with setting_aside(key), suppress(verdicts.Overtaken, Pair.DoesNotExist):
+                    decided += _judge(judge, queue.get(pk=key))
             except JudgeUnavailable as error:
                 record_failure("judge", str(error))
                 if show:
                     bar.write(f"The judge stopped: {error}", file=bar.fp)
                 break
             bar.update()
+            if scheduled and time.monotonic() > deadline:
+                break
     return decided
 
 
-def _judge(judge: Judge, pair: Pair) -> None:
-    idea = idea_of(pair.dream)
+def _judge(judge: Judge, pair: Pair) -> bool:
+    idea, row = idea_of(pair.dream), Pair.objects.filter(pk=pair.pk)
     verdict = verdicts.blank(pair, judge.protocol, Verdict.By.JUDGE)
-    judgement = judge.ask(idea, pair.work.article)
+    try:
+        judgement = judge.ask(idea, verdict.article)
+    except Undecided as error:
+        row.update(judge_at=timezone.now() + _RETRY_UNDECIDED)
+        record_failure("judge", f"a pair stays undecided: {error}")
+        return False
     verdict.same_topic, verdict.same_idea = judgement.same_topic, judgement.same_idea
-    verdict.contradicts = judgement.same_topic and judgement.contradicts
+    verdict.contradicts, verdict.matcher_grade = judgement.refutes, pair.grade
     verdict.content["evidence"]["quote"] = judgement.quote
-    verdict.matcher_grade = pair.grade
-    if verdict.same_idea and not date_verdict(verdict, judge.reader(idea)):
-        Pair.objects.filter(pk=pair.pk).update(settle_at=timezone.now())
-    add_facts(verdict)
-    verdicts.record(verdict)
+    date_and_complete(verdict, judge.reader(idea))
+    with transaction.atomic():
+        verdicts.record(verdict)
+        # Settling asks for the full text, and for a version that could not be had.
+        row.update(settle_at=timezone.now())
+    record_success("judge")
+    return True

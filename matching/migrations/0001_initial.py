@@ -23,29 +23,6 @@ class Migration(migrations.Migration):
     operations = [
         pgvector.django.VectorExtension(),
         migrations.CreateModel(
-            name="FullTextSearch",
-            fields=[
-                (
-                    "paper",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="full_text",
-                        serialize=False,
-                        to="papers.paper",
-                    ),
-                ),
-                (
-                    "version",
-                    models.PositiveIntegerField(
-                        default=0, help_text="The version searched, if any."
-                    ),
-                ),
-                ("source", models.TextField(default="")),
-                ("retry_at", models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-        ),
-        migrations.CreateModel(
             name="JudgeCall",
             fields=[
                 (
@@ -81,6 +58,43 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="FullTextSearch",
+            fields=[
+                (
+                    "paper",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="full_text",
+                        serialize=False,
+                        to="papers.paper",
+                    ),
+                ),
+                (
+                    "version",
+                    models.PositiveIntegerField(
+                        default=0, help_text="The version searched, if any."
+                    ),
+                ),
+                ("source", models.TextField(default="")),
+                (
+                    "wanted",
+                    models.PositiveIntegerField(default=0, help_text="The last version asked for."),
+                ),
+                ("due_at", models.DateTimeField(help_text="Empty while none is owed.", null=True)),
+                ("priority", models.FloatField(default=0)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)),
+                        fields=["-priority"],
+                        name="texts_owed",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Pair",
             fields=[
                 (
@@ -108,6 +122,10 @@ class Migration(migrations.Migration):
                     models.DateTimeField(
                         default=django.utils.timezone.now, help_text="The judge waits until then."
                     ),
+                ),
+                (
+                    "aside_until",
+                    models.DateTimeField(db_index=True, help_text="See faults.py.", null=True),
                 ),
                 (
                     "dream",
@@ -148,6 +166,12 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.TextField()),
                 ("arxiv_id", models.TextField(default="")),
+                (
+                    "fetch_at",
+                    models.DateTimeField(
+                        db_index=True, help_text="When arXiv is asked.", null=True
+                    ),
+                ),
                 ("opened_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("closed_at", models.DateTimeField(null=True)),
                 (
@@ -193,7 +217,12 @@ class Migration(migrations.Migration):
                         to="dreams.dream",
                     ),
                 ),
-                ("through", models.BigIntegerField(default=0, help_text="A paper change number.")),
+                (
+                    "through",
+                    models.BigIntegerField(
+                        db_index=True, default=0, help_text="A paper change number."
+                    ),
+                ),
                 ("papers", models.BigIntegerField(default=0)),
                 ("shortlist", models.JSONField(default=dict)),
                 (
@@ -244,7 +273,7 @@ class Migration(migrations.Migration):
                             ("matcher", "the local matcher"),
                             ("judge", "the registry's language model"),
                             ("outside_judge", "an outside language model"),
-                            ("amended", "the local matcher, which found a citation after a review"),
+                            ("amended", "the local matcher, which found more after a review"),
                             ("owner", "the dream's own registrant"),
                             ("reviewer", "a reviewer"),
                             ("guest", "an outsider whom the operator invited"),

@@ -16,11 +16,14 @@ from dream_client.content import FilledText, ShortText, Strict
 from dream_client.record import format_time
 from dreams.models import Dream
 from matching.models import Dispute, Pair
+from matching.readable import still_readable
 from papers.lookup import UnknownPaper, fetch_paper
 from papers.models import Paper
 from papers.records import parse_arxiv_id
 
 _MOST_A_DAY = 20
+_MOST_A_RUN = 5
+_RETRY = timedelta(minutes=30)
 
 
 class Source(Strict):
@@ -37,8 +40,6 @@ def open_dispute(
 ) -> Dispute:
     """No request waits for arXiv: a paper that is not held is fetched by the next match."""
     check_may_write(user)
-    if not dream.connection:
-        raise Refusal(409, "This dream's text is not public, so nothing can be compared with it.")
     if bool(paper) == bool(source):
         raise Refusal(422, "name either an arXiv paper or another source", "paper")
     try:
@@ -46,21 +47,21 @@ def open_dispute(
     except ValueError as error:
         raise Refusal(422, str(error), "paper") from None
     with transaction.atomic():
+        # Its lock also keeps two requests from making the same dispute.
+        if not still_readable([dream.pk]):
+            raise Refusal(409, "This dream's text is not public, so nothing can be compared.")
         pair = _source_pair(dream, source) if source else None
         if held := Paper.objects.filter(arxiv_id=arxiv_id).first():
             pair, _ = Pair.objects.get_or_create(dream=dream, paper=held)
-        dispute, is_new = Dispute.objects.get_or_create(
-            dream=dream,
-            user=user,
-            arxiv_id=arxiv_id,
-            pair=pair,
-            closed_at=None,
-            defaults={"reason": reason},
+        about = {"arxiv_id": arxiv_id} if arxiv_id else {"pair": pair}
+        if repeated := dream.disputes.filter(user=user, closed_at=None, **about).first():
+            return repeated
+        name = f"limit of {_MOST_A_DAY} reports a day"
+        spend(f"disputes {user.registrant_id}", 1, _MOST_A_DAY, timedelta(days=1), name)
+        fetch_at = timezone.now() if arxiv_id else None
+        return dream.disputes.create(
+            user=user, reason=reason, arxiv_id=arxiv_id, pair=pair, fetch_at=fetch_at
         )
-        if is_new:
-            name = f"limit of {_MOST_A_DAY} reports a day"
-            spend(f"disputes {user.registrant_id}", 1, _MOST_A_DAY, timedelta(days=1), name)
-    return dispute
 
 
 def _source_pair(dream: Dream, source: Source) -> Pair:
@@ -79,15 +80,23 @@ def _source_pair(dream: Dream, source: Source) -> Pair:
     return same or Pair.objects.create(dream=dream, source=described)
 
 
-def fetch_reported_papers() -> None:
-    for dispute in Dispute.objects.filter(pair=None, closed_at=None).order_by("pk"):
+def fetch_reported_papers(*, early: bool) -> None:
+    """Held ones too: the report may be about a version that no harvest has brought."""
+    owed = Dispute.objects.filter(fetch_at__isnull=False).order_by("fetch_at")
+    for dispute in owed if early else owed.filter(fetch_at__lte=timezone.now())[:_MOST_A_RUN]:
+        row, problem = Dispute.objects.filter(pk=dispute.pk), None
         try:
-            held = Paper.objects.filter(arxiv_id=dispute.arxiv_id).first()
-            paper = held or fetch_paper(dispute.arxiv_id)
-        except UnknownPaper as error:
-            dispute.closed_at, dispute.problem = timezone.now(), str(error)
-        except Unreachable:
-            continue
-        else:
-            dispute.pair, _ = Pair.objects.get_or_create(dream_id=dispute.dream_id, paper=paper)
-        dispute.save(update_fields=["pair", "closed_at", "problem"])
+            paper: Paper | None = fetch_paper(dispute.arxiv_id)
+        except (UnknownPaper, Unreachable) as error:
+            paper, problem = Paper.objects.filter(arxiv_id=dispute.arxiv_id).first(), error
+        with transaction.atomic():
+            if paper and still_readable([dispute.dream_id]):
+                # Settling it asks for the full text.
+                pair, _ = Pair.objects.update_or_create(
+                    dream_id=dispute.dream_id, paper=paper, defaults={"settle_at": timezone.now()}
+                )
+                row.update(pair=pair, fetch_at=None)
+            elif isinstance(problem, UnknownPaper):
+                row.update(closed_at=timezone.now(), problem=str(problem), fetch_at=None)
+            else:
+                row.update(fetch_at=timezone.now() + _RETRY)

@@ -11,10 +11,17 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from matching.models import INDEPENDENT_PEOPLE, PEOPLE, Dispute, Pair, Verdict
+from matching.judge.candidates import open_candidates
+from matching.judge.guards import addresses_the_judge
+from matching.models import CLAIMED, INDEPENDENT_PEOPLE, OPEN_GRADES, PEOPLE, Dispute, Pair, Verdict
+from matching.works import idea_of
 
 # One review in so many is of a pair below the threshold, to measure what the matcher misses.
 SAMPLE_ONE_IN = 5
+# The paper's first version arrived after the review.
+_FIRST_VERSION_UNSEEN = Q(
+    verdict__same_idea=True, verdict__version_checked=False, paper__other_versions__version=1
+) & ~Q(verdict__content__has_key="earlier_versions")
 
 
 @dataclass(frozen=True)
@@ -45,10 +52,9 @@ def reviews_left() -> int:
 
 def open_to(reviewer: Reviewer) -> QuerySet[Pair]:
     """The pairs whose verdict this reviewer may replace: nobody overrules a stronger basis."""
-    pairs = Pair.objects.exclude(dream__connection="")
     if reviewer.is_machine:
-        undecided = Q(verdict=None) | Q(verdict__by=Verdict.By.MATCHER)
-        return pairs.filter(undecided, paper__isnull=False)
+        return open_candidates()
+    pairs = Pair.objects.exclude(dream__connection="")
     if reviewer.user:
         independent = Verdict.objects.filter(pair=OuterRef("pk"), by__in=INDEPENDENT_PEOPLE)
         return pairs.exclude(Exists(independent), dream__registrant=reviewer.user)
@@ -57,14 +63,15 @@ def open_to(reviewer: Reviewer) -> QuerySet[Pair]:
 
 def next_pair(reviewer: Reviewer, skipped: Collection[UUID] = ()) -> Pair | None:
     pairs = open_to(reviewer).exclude(key__in=skipped).order_by("-score", "pk")
-    for queue in _machine_queues(pairs) if reviewer.is_machine else _queues(pairs, reviewer):
-        if pair := queue.select_related("dream", "paper", "verdict").first():
-            return pair
-    return None
+    pairs = pairs.select_related("dream", "paper", "verdict")
+    if reviewer.is_machine:
+        return next(filter(_is_fit_for_a_model, pairs.iterator(20)), None)
+    return next(filter(None, (queue.first() for queue in _queues(pairs, reviewer))), None)
 
 
-def _machine_queues(pairs: QuerySet[Pair]) -> list[QuerySet[Pair]]:
-    return [pairs.filter(grade="candidate").exclude(verdict__same_idea=True)]
+def _is_fit_for_a_model(pair: Pair) -> bool:
+    texts = idea_of(pair.dream).text, pair.work.article.text
+    return not any(map(addresses_the_judge, texts))
 
 
 def _queues(pairs: QuerySet[Pair], reviewer: Reviewer) -> list[QuerySet[Pair]]:
@@ -78,27 +85,25 @@ def _queues(pairs: QuerySet[Pair], reviewer: Reviewer) -> list[QuerySet[Pair]]:
     disputed = pairs.filter(Exists(unheard))
     if not reviews_left():
         return [disputed]
-    version_open = Q(
-        verdict__same_idea=True, verdict__version_checked=False, paper__other_versions__version=1
-    ) & ~Q(verdict__content__has_key="earlier_versions")
     done = Q(verdict__by__in=INDEPENDENT_PEOPLE) | Q(
         verdict__by=Verdict.By.OWNER, verdict__reviewer=reviewer.user
     )
     waiting = pairs.exclude(done)
-    claimed = Q(verdict__same_idea=True) | Q(verdict__cites=True) | Q(verdict__contradicts=True)
     later = Q(paper__submitted_at__gt=F("dream__received"))
-    mentioned = Q(verdict__isnull=False, verdict__cites=None)
-    unjudged = waiting.filter(Q(verdict=None) | Q(verdict__same_idea=None), grade="candidate")
-    possible_hits = Pair.objects.filter(claimed, verdict__paper_date__gt=F("dream__received"))
+    unjudged = waiting.filter(verdict=None, grade="candidate", paper__isnull=False)
+    reopened = waiting.filter(verdict__isnull=False, verdict__same_idea=None).exclude(CLAIMED)
+    possible_hits = Pair.objects.filter(CLAIMED, verdict__paper_date__gt=F("dream__received"))
+    # Prior work that would undo a hit matters as much as the hit, whoever else has dismissed it.
+    against_a_hit = waiting.filter(~later, dream__in=possible_hits.values("dream"))
     queues = [
         disputed,
         waiting.filter(pk__in=possible_hits),
-        pairs.filter(version_open & done),
-        # Prior work that would undo a hit matters as much as the hit.
-        unjudged.filter(~later, dream__in=possible_hits.values("dream")),
-        waiting.filter(mentioned),
+        pairs.filter(done, _FIRST_VERSION_UNSEEN),
+        against_a_hit.filter(grade__in=OPEN_GRADES, paper__isnull=False),
+        waiting.filter(verdict__isnull=False, verdict__cites=None),
+        reopened,
         unjudged.filter(later),
-        waiting.filter(claimed),
+        waiting.filter(CLAIMED),
         unjudged,
     ]
     if _is_turn_for_a_sample():

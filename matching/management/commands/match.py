@@ -1,6 +1,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from django.core.management.base import CommandError
+
 from common.commands import ReportingCommand
 from common.locks import Busy, job_lock
 from matching.jobs import match
@@ -23,3 +25,5 @@ class Command(ReportingCommand):
             "{verdicts:,} verdicts; the judge decided {judged:,} candidates. Hits in all: {hits:,}."
         )
         self.report(options, figures, text.format(**figures))
+        if done.set_aside:
+            raise CommandError(f"{done.set_aside:,} pairs were set aside after the errors above")
