@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q
-
 from accounts.limits import count_dreams
 from accounts.models import User
 from common.errors import Refusal
@@ -70,22 +68,23 @@ def register_run(
 
 def _identify(log: Appender, owner: User, submissions: Sequence[Submission]) -> list[_Item]:
     secret = bytes(log.identity.secret)
-    keys = [
-        submission.sealed.repeat_key
+    names = [
+        [submission.sealed.repeat_key, submission.sealed.body_sha256]
         if isinstance(submission, SealedDream)
-        else repeat_key(secret, submission.filled(), owner.registrant_id)
+        else [repeat_key(secret, submission.filled(), owner.registrant_id)]
         for submission in submissions
     ]
-    held = owner.dreams.filter(Q(text_key__in=keys) | Q(seal_key__in=keys)).order_by("-pk")
-    ids = {}
-    for public_id, text_key, seal_key in held.values_list("public_id", "text_key", "seal_key"):
-        ids[text_key] = ids[seal_key] = public_id
+    wanted = [name for each in names for name in each]
+    ids: dict[str, str] = {}
+    for column in ("text_key", "seal_key", "sealed_sha256"):
+        held = owner.dreams.filter(**{f"{column}__in": wanted}).order_by("-pk")
+        ids |= held.values_list(column, "public_id")
     items = []
-    for submission, key in zip(submissions, keys, strict=True):
-        is_new = key not in ids
-        items.append(
-            _Item(submission, key, ids.setdefault(key, new_id(ID_PREFIXES["dream"])), is_new)
-        )
+    for submission, own_names in zip(submissions, names, strict=True):
+        known = next((ids[name] for name in own_names if name in ids), None)
+        public_id = known or new_id(ID_PREFIXES["dream"])
+        ids |= dict.fromkeys(own_names, public_id)
+        items.append(_Item(submission, own_names[0], public_id, is_new=known is None))
     return items
 
 

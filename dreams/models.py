@@ -57,6 +57,8 @@ class Dream(models.Model):
     # Private keys by which a repeat is known: ours of the texts, and the client's for a seal.
     text_key = models.CharField(max_length=64, default="", db_index=True)
     seal_key = models.CharField(max_length=64, default="", db_index=True)
+    # The client's key is not in the log, so after a restore a seal is known by its hash.
+    sealed_sha256 = models.CharField(max_length=64, default="", db_index=True)
 
     class Meta:
         indexes = [GinIndex(fields=["details"], opclasses=["jsonb_path_ops"], name="dream_details")]

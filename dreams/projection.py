@@ -33,6 +33,7 @@ def dream_row(record: Record, owner: User, run: Run | None) -> Dream:
         arm=record.facts.get("arm", ""),
         control=record.facts.get("control", False),
         was_sealed=record.sealed,
+        sealed_sha256=record.body_sha256.hex() if record.sealed else "",
     )
 
 

@@ -11,8 +11,7 @@ from common.heartbeats import heartbeat
 from common.locks import job_lock
 from dream_client import layout
 from timestamps import fastimport
-from timestamps.holds import BEHIND_GIT, is_behind_git
-from timestamps.holds import hold_if_behind_git as hold_if_behind_git
+from timestamps.holds import BEHIND_GIT, hold_if_behind_git, is_behind_git
 from timestamps.models import Commit, Entry
 from timestamps.repository import Repository
 from timestamps.signing import sign_waiting, signed_size

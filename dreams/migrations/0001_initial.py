@@ -45,6 +45,7 @@ class Migration(migrations.Migration):
                 ("redacted_at", models.DateTimeField(null=True)),
                 ("text_key", models.CharField(db_index=True, default="", max_length=64)),
                 ("seal_key", models.CharField(db_index=True, default="", max_length=64)),
+                ("sealed_sha256", models.CharField(db_index=True, default="", max_length=64)),
                 (
                     "corrects",
                     models.ForeignKey(

@@ -10,7 +10,7 @@ from django.core.management.base import CommandParser
 from common import commands
 from registry.operations.demo import fill_demo
 from registry.services import serving
-from timestamps.publishing import hold_if_behind_git
+from timestamps.holds import hold_if_behind_git
 
 _FIRST_DREAM = """\
 Send a first dream, from another terminal:

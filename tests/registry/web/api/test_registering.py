@@ -185,3 +185,13 @@ def test_the_real_ideas_register(owner, shared_data):
         len({dream["id"] for dream in owner.post("runs", {"dreams": ideas}).json()["dreams"]})
         == 345
     )
+
+
+def test_a_seal_is_a_repeat_by_its_key_or_by_its_hash(owner):
+    def send(body, key):
+        return owner.post("dreams", {"sealed": {"body_sha256": body * 64, "repeat_key": key * 64}})
+
+    first = send("a", "1").json()
+    for again in (send("b", "1"), send("a", "2")):
+        assert (again.status_code, again.json()) == (200, first)
+    assert send("b", "2").status_code == 201
