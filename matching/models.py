@@ -144,6 +144,17 @@ class Verdict(models.Model):
     # What the matcher made of the pair, by which its errors are counted.
     matcher_grade = models.TextField(default="")
 
+    class Meta:
+        # Most verdicts are a judge's no, which neither the hits nor the review queue should read.
+        indexes = [
+            models.Index(fields=["by", "made_at"]),
+            models.Index(
+                fields=["paper_date"],
+                condition=Q(same_idea=True) | Q(cites=True) | Q(contradicts=True),
+                name="claims",
+            ),
+        ]
+
     @property
     def basis(self) -> str:
         return "reviewed" if self.by in INDEPENDENT_PEOPLE else "machine"

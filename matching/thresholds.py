@@ -53,9 +53,11 @@ class FittedMatcher(LocalMatcher):
     def _grade(self, idea: Idea, found: Assessment) -> Grade:
         if found.grade == "same_idea":
             return "same_idea" if found.score >= self.thresholds.restatement_score else "candidate"
-        if found.score >= self.thresholds.candidate_score:
-            vague = read_idea(idea).whole.detail < local.CANDIDATE_DETAIL
-            return "candidate" if found.grade == "same_topic" and not vague else found.grade
-        # A candidate that owes nothing to its score, such as a near restatement, stays one.
-        by_score = found.evidence["retelling"] < local.CANDIDATE_RETELLING
-        return "same_topic" if found.grade == "candidate" and by_score else found.grade
+        cosine, retelling = found.evidence["cosine"], found.evidence["retelling"]
+        # A near restatement is a candidate whatever its score; a vague dream never is.
+        if found.grade == "candidate" and retelling >= local.CANDIDATE_RETELLING:
+            return "candidate"
+        close = cosine >= local.RETRIEVAL_FLOOR and found.score >= self.thresholds.candidate_score
+        if close and read_idea(idea).whole.detail >= local.CANDIDATE_DETAIL:
+            return "candidate"
+        return "same_topic" if cosine >= local.SAME_TOPIC_COSINE else "unrelated"

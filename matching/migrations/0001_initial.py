@@ -453,6 +453,20 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.AddIndex(
+            model_name="verdict",
+            index=models.Index(fields=["by", "made_at"], name="matching_ve_by_42c83a_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="verdict",
+            index=models.Index(
+                condition=models.Q(
+                    ("same_idea", True), ("cites", True), ("contradicts", True), _connector="OR"
+                ),
+                fields=["paper_date"],
+                name="claims",
+            ),
+        ),
+        migrations.AddIndex(
             model_name="pair",
             index=models.Index(fields=["grade", "-score"], name="matching_pa_grade_cab43c_idx"),
         ),

@@ -92,12 +92,14 @@ def _queues(pairs: QuerySet[Pair], reviewer: Reviewer) -> list[QuerySet[Pair]]:
     later = Q(paper__submitted_at__gt=F("dream__received"))
     unjudged = waiting.filter(verdict=None, grade="candidate", paper__isnull=False)
     reopened = waiting.filter(verdict__isnull=False, verdict__same_idea=None).exclude(CLAIMED)
-    possible_hits = Pair.objects.filter(CLAIMED, verdict__paper_date__gt=F("dream__received"))
+    claims = Pair.objects.filter(CLAIMED, verdict__paper_date__gt=F("dream__received"))
+    # Read first: as a subquery it makes PostgreSQL walk all pairs in the order of their score.
+    possible_hits = dict(claims.values_list("pk", "dream_id"))
     # Prior work that would undo a hit matters as much as the hit, whoever else has dismissed it.
-    against_a_hit = waiting.filter(~later, dream__in=possible_hits.values("dream"))
+    against_a_hit = waiting.filter(~later, dream__in=set(possible_hits.values()))
     queues = [
         disputed,
-        waiting.filter(pk__in=possible_hits),
+        waiting.filter(pk__in=list(possible_hits)),
         pairs.filter(done, _FIRST_VERSION_UNSEEN),
         against_a_hit.filter(grade__in=OPEN_GRADES, paper__isnull=False),
         waiting.filter(verdict__isnull=False, verdict__cites=None),

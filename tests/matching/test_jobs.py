@@ -83,7 +83,7 @@ class Killed(BaseException):
     pass
 
 
-def test_a_match_killed_at_any_write_loses_and_repeats_nothing(world, judge):
+def test_a_match_killed_between_writes_loses_and_repeats_nothing(world, judge):
     judge.says(same_mechanism=True)
     dream = world.dream()
     world.paper(candidate_text(), 10, html=f"<p>We follow {dream.public_id}.</p>")
@@ -102,6 +102,9 @@ def test_a_match_killed_at_any_write_loses_and_repeats_nothing(world, judge):
         with transaction.atomic():
             with connection.execute_wrapper(count), suppress(Killed):
                 world.match(scheduled=True)
+            # As after a real kill: earlier writes stay, and the locks are gone.
+            transaction.set_rollback(False)
+            connection.cursor().execute("SELECT pg_advisory_unlock_all()")
             world.match(scheduled=True)
             found = [world.standing(pair) for pair in Pair.objects.order_by("paper")]
             facts = [(one.outcome, one.lead_days, one.full_text_checked) for one in found]

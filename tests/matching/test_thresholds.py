@@ -6,12 +6,13 @@ from django.core.management import CommandError
 
 from common.errors import RegistryError
 from matching.engine.embedding import load_embedder
+from matching.engine.local import CANDIDATE_SCORE, LocalMatcher
 from matching.engine.texts import Article, Idea
 from matching.review import fitting
 from matching.review.fitting import Reviewed, fit
 from matching.review.queue import Reviewer
 from matching.thresholds import FittedMatcher, Thresholds
-from tests.matching.examples import ANTS, ON_CACHES, RESTATES_ANTS
+from tests.matching.examples import ANTS, GALAXIES, NEAR_ANTS, ON_CACHES, RESTATES_ANTS, SOURDOUGH
 from tests.matching.world import figures, logged, review
 
 
@@ -61,6 +62,13 @@ def test_a_low_threshold_makes_candidates_but_marks_nothing_and_spares_vague_dre
     ideas = Idea(**ANTS), Idea("A web cache could learn to evict.")
     found = matcher.assess([(idea, Article(*ON_CACHES)) for idea in ideas])
     assert [one.grade for one in found] == ["candidate", "same_topic"]
+
+
+def test_the_shipped_threshold_gives_the_shipped_grades():
+    fitted = FittedMatcher(load_embedder(), Thresholds(candidate_score=CANDIDATE_SCORE))
+    texts = [RESTATES_ANTS, ON_CACHES, GALAXIES, *NEAR_ANTS]
+    pairs = [(Idea(**idea), Article(*text)) for idea in (ANTS, SOURDOUGH) for text in texts]
+    assert fitted.assess(pairs) == LocalMatcher(load_embedder()).assess(pairs)
 
 
 def test_the_command_writes_the_next_protocol(world, reviewer, settings, tmp_path, monkeypatch):
