@@ -13,6 +13,7 @@ from timestamps.log import appending
 from timestamps.models import Body, Entry
 
 REASONS = ("legal", "privacy")
+_ANSWERED = ("answered_citation", "answered_authorship", "earlier_versions")
 _WITH_PROSE = ("dream", "withdrawal", "verdict")
 
 
@@ -28,7 +29,8 @@ def redact(public_id: str, reason: str) -> int:
         if not entries.filter(public_id=public_id).exists():
             raise RegistryError(f"the log has no dream, withdrawal or verdict {public_id}")
         done = Entry.objects.filter(kind="redaction").values("refers_to")
-        related = entries.filter(Q(public_id=public_id) | Q(refers_to=public_id))
+        named = Q(public_id=public_id) | Q(refers_to=public_id)
+        related = entries.filter(named | Q(seq__in=_verdicts_repeating(public_id)))
         targets = list(related.exclude(public_id__in=done).order_by("seq"))
         for target in targets:
             facts = {"reason": reason}
@@ -37,6 +39,15 @@ def redact(public_id: str, reason: str) -> int:
                 facts |= {"text_key": dream.text_key, "seal_key": dream.seal_key}
             apply_redaction(log.add("redaction", refers_to=target.public_id, facts=facts))
     return len(targets)
+
+
+def _verdicts_repeating(public_id: str) -> list[int]:
+    """An amendment copies the reason of the review that it supersedes."""
+    verdict = Verdict.objects.filter(entry__public_id=public_id).first()
+    if verdict is None or not (reason := verdict.content.get("reason")):
+        return []
+    alike = verdict.pair.history.filter(content__reason=reason, entry__isnull=False)
+    return list(alike.values_list("entry_id", flat=True))
 
 
 def apply_redaction(record: Record) -> None:
@@ -70,5 +81,10 @@ def _forget_evidence(verdict: Verdict) -> None:
         pair.source = {"date": pair.source["date"]}
         pair.evidence = {}
         pair.save(update_fields=["source", "evidence"])
-    verdict.content = bare_content(pair)
+    # What a person answered is no prose, and must not be opened again.
+    answered = {name: verdict.content[name] for name in _ANSWERED if name in verdict.content}
+    if "answered_citation" in answered and verdict.pair.dream.redacted_at is None:
+        named = verdict.content["evidence"].get("citation", {}).get("names_dream", False)
+        answered["evidence"] = {"citation": {"names_dream": named}}
+    verdict.content = bare_content(pair) | answered
     verdict.save(update_fields=["content"])

@@ -13,8 +13,10 @@ from matching.models import Verdict
 from matching.review.answering import case_of
 from matching.review.invitations import invited_pair
 from matching.review.queue import SAMPLE_ONE_IN, Reviewer, next_pair, reviews_left
+from registry.operations.redaction import redact
 from tests.matching.examples import ANTS, BONE, ON_CACHES, RESTATES_ANTS, RESTATES_BONE
 from tests.matching.world import candidate_text, logged, review
+from timestamps.models import Body
 
 DISCOVERY = "independent_discovery"
 
@@ -152,3 +154,19 @@ def test_a_reviewed_hit_gets_a_ledger_class(world, reviewer, expected):
         expected = answers["ledger_class"] = "built_on_known_literature"
     review(world.matched(RESTATES_ANTS, 30, dream, comments=comments), reviewer, **answers)
     assert logged()[-1].facts["ledger_class"] == expected
+
+
+def test_redacting_a_review_takes_its_copies_and_leaves_its_answers(world, reviewer):
+    pair = world.matched(RESTATES_ANTS, authors="First Example")
+    review(pair, reviewer, reason="A private remark.")
+    first = logged()[-1]
+    world.owner.user.author_names = ["First Example"]
+    world.owner.user.save()
+    world.match()
+    assert redact(first.id, "privacy") == 2
+    assert not any(b"private remark" in bytes(body.data) for body in Body.objects.all())
+
+    review(pair, reviewer, own_work=False, reason="A namesake.")
+    redact(logged()[-1].id, "privacy")
+    world.match()
+    assert (world.standing(pair).is_hit, world.standing(pair).basis) == (True, "reviewed")

@@ -33,8 +33,11 @@ def status(client: Client, options: Namespace) -> int:
 
 def _show_dream(dream: OwnDream) -> None:
     proof = f"existed by {dream.proven_time}" if dream.proven_time else dream.proof
-    if not dream.proven_time and dream.timestamp and dream.timestamp.status == "anchored":
+    claim = dream.timestamp.status if dream.timestamp else None
+    if not dream.proven_time and claim == "anchored":
         proof = f"{proof} here, though the registry says anchored"
+    elif dream.proof == "pending" and claim == "logged":
+        proof = "logged, not stamped yet"
     marks = "".join(f"({m}) " for m in ("sealed", "withdrawn", "redacted") if getattr(dream, m))
     say(f"{dream.id}  {proof or 'no receipt yet':<31}  {marks}{one_line(dream.title)}")
     for hit in dream.hits:
