@@ -4,9 +4,17 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+# Letters that are no base letter with an accent, in TeX and in Unicode.
+_TEX_LETTER = re.compile(r"\\(ss|ae|oe|dj|[olij])(?![a-z]) ?|\\a(a)(?![a-z]) ?", re.I)
+_TEX_ACCENT = re.compile(r"\\(?:[a-zA-Z](?=\{)|[^a-zA-Z])|[{}]")
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "\u0131": "i", "đ": "dj", "ß": "ss", "æ": "ae", "œ": "oe"}
+)
+
 
 def _parts(name: str) -> list[str]:
-    plain = unicodedata.normalize("NFKD", re.sub(r"\\(?:[a-zA-Z](?=\{)|[^a-zA-Z])|[{}]", "", name))
+    name = _TEX_ACCENT.sub("", _TEX_LETTER.sub(lambda found: found[1] or found[2], name))
+    plain = unicodedata.normalize("NFKD", name.lower().translate(_PLAIN_LETTERS))
     letters = "".join(char for char in plain if not unicodedata.combining(char))
     return [part for part in re.findall(r"[^\W\d_]+", letters.lower()) if part not in ("jr", "sr")]
 

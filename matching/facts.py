@@ -8,6 +8,7 @@ from django.utils import timezone
 from accounts.models import User
 from matching.adoption import citation_of
 from matching.authorship import shared_author
+from matching.engine.denial import reports_negative_finding
 from matching.matcher import MOST_DREAMS_ADOPTED
 from matching.models import CLAIMED, PEOPLE, Pair, Verdict
 
@@ -40,7 +41,11 @@ def _add_citation(verdict: Verdict) -> None:
         return
     named = max(citation.dreams_named, held.get("dreams_named", 0))
     # Authors who name the registry or another dream may have read this one: a person decides.
-    verdict.cites = True if citation.names_dream and named <= MOST_DREAMS_ADOPTED else None
+    # So too where they may cite it only to refute it, unless that has been decided.
+    negative = "denial" in evidence or reports_negative_finding(citation.sentence)
+    doubtful = negative and verdict.same_idea is None
+    plain = citation.names_dream and named <= MOST_DREAMS_ADOPTED and not doubtful
+    verdict.cites = True if plain else None
     evidence["citation"] = asdict(citation) | {"dreams_named": named}
 
 

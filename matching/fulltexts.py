@@ -15,6 +15,7 @@ from matching.dating import versions_matter
 from matching.faults import NOT_THE_PAIRS_FAULT
 from matching.models import Dispute, FullTextSearch, Pair
 from papers.fulltext import NoFullText, fetch_full_text, seconds_until_full_text
+from papers.models import Paper
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,12 @@ def request_full_texts(pairs: QuerySet[Pair]) -> None:
             search.wanted, search.due_at = paper.version, timezone.now()
         search.priority = max(search.priority, pair.score + pair.reported + 2 * (later and decided))
         search.save()
+
+
+def retry_now(papers: QuerySet[Paper]) -> None:
+    """Bring forward those of their searches that were put off."""
+    now = timezone.now()
+    FullTextSearch.objects.filter(paper__in=papers, due_at__gt=now).update(due_at=now)
 
 
 def search_full_texts() -> int:
@@ -68,7 +75,7 @@ def search_full_texts() -> int:
 
 def _search(search: FullTextSearch) -> None:
     paper = search.paper
-    text = fetch_full_text(paper.arxiv_id, paper.version)
+    text = fetch_full_text(paper.arxiv_id, paper.version, paper.title)
     with transaction.atomic():
         note_mentions(paper, f"full text ({text.source.upper()})", text.text, text.links)
         search.version, search.source, search.due_at = paper.version, text.source, None

@@ -9,7 +9,7 @@ from matching import adoption, faults, indexing, searching
 from matching.coverage import log_coverage
 from matching.engine.embedding import ModelUnavailable
 from matching.facts import notice_declared_names
-from matching.fulltexts import search_full_texts
+from matching.fulltexts import retry_now, search_full_texts
 from matching.judge.asking import configured_judge
 from matching.judge.candidates import judge_candidates
 from matching.matcher import Matcher, local_matcher
@@ -17,6 +17,7 @@ from matching.readable import readable_dreams
 from matching.review.disputes import fetch_reported_papers
 from matching.settling import settle_due
 from papers.coverage import spans
+from papers.models import Paper
 from timestamps.keys import open_identity
 
 
@@ -45,6 +46,8 @@ def _match(matcher: Matcher, scheduled: bool, show: bool) -> Matched:
     done, judge = Matched(), configured_judge()
     faults.take_back(early=not scheduled)
     fetch_reported_papers(early=not scheduled)
+    if not scheduled:
+        retry_now(Paper.objects.filter(pairs__verdict__entry__isnull=False))
     notice_declared_names()
     covered = spans()
     done.dreams = indexing.index_dreams(matcher, show=show)

@@ -10,11 +10,10 @@ REGISTRY = ""
 _CONTEXT_CHARS = 300
 # What typesetting puts inside a word: a hyphen, a line break or both, or something invisible.
 _BREAK = r"(?:[-\u00ad\u2010\u2011]\s{0,12}|[ \t]{0,4}\r?\n\s{0,12}|[\u200b-\u200d\u2060])?"
-_ID = re.compile(rf"(?<![a-z0-9])d{_BREAK}r{_BREAK}m(?:{_BREAK}[a-z2-7]){{13}}", re.I | re.A)
+# A digit may touch an id on either side: that is how a footnote's mark reads.
+_ID = re.compile(rf"(?<![a-z])d{_BREAK}r{_BREAK}m(?:{_BREAK}[a-z2-7]){{13}}", re.I | re.A)
 # Abstracts come with their line breaks turned into spaces.
-_SPACED_ID = re.compile(
-    r"(?<![a-z0-9])(drm[a-z2-7]{0,12}) ([a-z2-7]{1,13})(?![a-z0-9])", re.I | re.A
-)
+_SPACED_ID = re.compile(r"(?<![a-z])(drm[a-z2-7]{0,12}) ([a-z2-7]{1,13})(?![a-z])", re.I | re.A)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\[])|\n\s*\n")
 
 
@@ -25,7 +24,7 @@ def find_mentions(text: str, links: Iterable[str] = (), registry_host: str = "")
     found: dict[str, str] = {}
     spaced = (m for m in _SPACED_ID.finditer(text) if len(m[1]) + len(m[2]) == 16)
     for match in (*_ID.finditer(text), *spaced):
-        if not text[match.end() : match.end() + 1].isalnum():
+        if not text[match.end() : match.end() + 1].isalpha():
             dream_id = re.sub("[^a-z2-7]", "", match[0].lower())
             found.setdefault(dream_id, _sentence_around(text, match))
     if registry_host:

@@ -8,6 +8,11 @@ PRIOR_WORK_WINDOW = timedelta(days=730)
 # arXiv lists nearly every paper within this time of its submission.
 LISTING_DELAY = timedelta(days=7)
 VERSION_DOUBT = "It is not settled which version of the paper first states the idea."
+OLD_VERSION_DOUBT = (
+    "A version of the paper is older than the dream, and no person or judge has confirmed this "
+    "verdict."
+)
+DISMISSED_DOUBT = "A close earlier paper was dismissed by the dream's own registrant alone."
 
 
 class Outcome(StrEnum):

@@ -119,6 +119,17 @@ def _reader(verdict: Verdict, matcher: Matcher, judge: Judge | None) -> Reader:
 
     def by_matcher(article: Article) -> bool | None:
         [assessment] = matcher.local.assess([(idea, article)])
+        if assessment.grade != "same_idea":
+            # The matcher misses many rewordings, so anyone else's reading comes first.
+            others = verdict.pair.history.exclude(by=Verdict.By.MATCHER).exclude(same_idea=None)
+            if (
+                answered := others.filter(content__work__abstract=article.abstract)
+                .order_by("pk")
+                .last()
+            ):
+                return answered.same_idea
+            if judge and (judged := judge.reader(idea)(article)) is not None:
+                return judged
         return None if assessment.grade == "candidate" else assessment.grade == "same_idea"
 
     if verdict.by == Verdict.By.MATCHER:

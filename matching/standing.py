@@ -14,7 +14,9 @@ from matching.coverage import matched_spans, stretch_before
 from matching.dating import versions_matter
 from matching.models import OPEN_GRADES, Pair, Twin, Verdict
 from matching.outcomes import (
+    DISMISSED_DOUBT,
     HITS,
+    OLD_VERSION_DOUBT,
     VERSION_DOUBT,
     Answers,
     Clock,
@@ -110,13 +112,36 @@ def standings(pairs: QuerySet[Pair]) -> list[Standing]:
 
 def _decided_pairs(originals: set[int]) -> Iterable[Pair]:
     twins = Twin.objects.filter(original_id__in=originals).values_list("pk", flat=True)
-    related = Q(verdict__same_idea=True) | Q(verdict__cites=True)
+    related = Q(verdict__same_idea=True) | Q(verdict__cites=True) | Q(verdict__by=Verdict.By.OWNER)
     return (
         Pair.objects.filter(related, dream_id__in=originals | set(twins))
         .annotate(original=Coalesce("dream__twin__original_id", "dream_id"))
-        .select_related("verdict", "dream")
+        .select_related("verdict", "dream", "paper")
         .order_by("dream_id")
     )
+
+
+def _prior_work(family: list[Pair], clock: Clock) -> list[Pair]:
+    """By this dream's own time: a copy registered after a paper cannot spoil the original's hit."""
+    return [
+        pair
+        for pair in family
+        if pair.verdict and pair.verdict.same_idea and not clock.precedes(pair.verdict.paper_date)
+    ]
+
+
+def _is_version_open(pair: Pair) -> bool:
+    verdict, paper = pair.verdict, pair.paper
+    unchecked = verdict and verdict.same_idea and not verdict.version_checked
+    return bool(unchecked and paper and versions_matter(paper, pair.dream.received))
+
+
+def _is_dismissed_by_owner(pair: Pair, clock: Clock) -> bool:
+    verdict = pair.verdict
+    if verdict is None or verdict.by != Verdict.By.OWNER or clock.precedes(verdict.paper_date):
+        return False
+    was_close = pair.grade in OPEN_GRADES or pair.paper is None or verdict.entry_id is not None
+    return was_close and not verdict.same_idea
 
 
 def _outcome(pair: Pair, family: list[Pair], states: dict[int, ProofState]) -> Standing:
@@ -125,9 +150,7 @@ def _outcome(pair: Pair, family: list[Pair], states: dict[int, ProofState]) -> S
         open_question = pair.grade in OPEN_GRADES
         answers = Answers(same_topic=True, same_idea=None if open_question else False)
         return Standing(pair, clock, decide(answers, pair.work.date, clock), pair.work.date)
-    # By this dream's own time: a copy registered after a paper cannot spoil the original's hit.
-    stated = (other.verdict for other in family if other.verdict and other.verdict.same_idea)
-    known = any(not clock.precedes(other.paper_date) for other in stated)
+    known = bool(_prior_work(family, clock))
     outcome = decide(verdict.answers, verdict.paper_date, clock, known)
     return Standing(pair, clock, outcome, verdict.paper_date)
 
@@ -138,8 +161,7 @@ def _stand(
     standing, verdict, paper = _outcome(pair, family, states), pair.verdict, pair.paper
     if verdict is None:
         return standing
-    version_open = bool(verdict.same_idea and not verdict.version_checked)
-    version_open = version_open and bool(paper and versions_matter(paper, pair.dream.received))
+    clock, version_open = standing.clock, _is_version_open(pair)
     if standing.outcome in HITS:
         listed = paper and paper.date_basis == "listed" and verdict.paper_version == 1
         standing.doubts = doubts_about_hit(
@@ -151,13 +173,26 @@ def _stand(
         )
         if paper and paper.withdrawn:
             standing.doubts.append("The paper has been withdrawn from arXiv.")
-    elif version_open:
+        passed_over = paper and verdict.paper_version > 1 and not clock.precedes(paper.submitted_at)
+        if passed_over and verdict.by == Verdict.By.MATCHER:
+            standing.doubts.append(OLD_VERSION_DOUBT)
+        if standing.outcome == Outcome.INDEPENDENT_DISCOVERY and any(
+            _is_dismissed_by_owner(other, clock) for other in family
+        ):
+            standing.doubts.append(DISMISSED_DOUBT)
+    elif version_open or _rests_on_open_versions(standing, family):
         standing.doubts = [VERSION_DOUBT]
     if standing.outcome in HITS:
         earlier = (o for o in family if o.dream_id < pair.dream_id and o.paper_id == pair.paper_id)
         first = next((o for o in earlier if _outcome(o, family, states).outcome in _COUNTED), None)
         standing.counted_under = first.dream.public_id if first else None
     return standing
+
+
+def _rests_on_open_versions(standing: Standing, family: list[Pair]) -> bool:
+    """Whether it is "already known" only by papers that may turn out to be later."""
+    earlier = _prior_work(family, standing.clock)
+    return standing.outcome == Outcome.ALREADY_KNOWN and all(map(_is_version_open, earlier))
 
 
 def standings_by_dream(dreams: Iterable[Dream]) -> dict[int, list[Standing]]:

@@ -24,14 +24,28 @@ def seconds_until_full_text() -> float:
     return seconds_until_turn(TEXT)
 
 
-def fetch_full_text(arxiv_id: str, version: int) -> FullText:
+def fetch_full_text(arxiv_id: str, version: int, title: str = "") -> FullText:
     """The HTML, or else the PDF, which takes a second turn. Raises NoFullText or Unreachable."""
     try:
         name = f"{without_subject(parse_arxiv_id(arxiv_id))}v{version}"
     except ValueError as error:
         raise NoFullText(str(error)) from None
+    page = None
     with suppress(NoFullText, ValueError):
-        return read_html(_download(f"{TEXT.url}/html/{name}"))
+        body = _download(f"{TEXT.url}/html/{name}")
+        page = read_html(body)
+        if b"<article" in body or (title and title in page.text):
+            return page
+    # A page without these signs may be a notice or a robot check: it counts only failing a PDF.
+    try:
+        return _fetch_pdf(name)
+    except NoFullText:
+        if page is None:
+            raise
+        return page
+
+
+def _fetch_pdf(name: str) -> FullText:
     url = f"{TEXT.url}/pdf/{name}"
     body = _download(url)
     if b"%PDF-" not in body[:1024]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q
 
 from dreams.models import Dream, Run
 from matching.models import Pair, Search, Twin
@@ -68,8 +68,13 @@ def figures() -> Figures:
         for basis in ("reviewed", "machine"):
             these = [hit for hit in found if (hit.outcome, hit.basis) == (outcome, basis)]
             kinds.append(HitCount(outcome, basis, len(these), sum(bool(h.doubts) for h in these)))
-    open_pairs = Q(verdict=None, grade="candidate") | Q(verdict__isnull=False, verdict__cites=None)
+    open_pairs = Q(verdict=None, grade="candidate", paper__isnull=False) | Q(
+        verdict__isnull=False, verdict__cites=None
+    )
     open_pairs |= Q(verdict__isnull=False, verdict__same_idea=None, verdict__cites=False)
+    # A paper that is older than the dream which it cites.
+    older = Q(verdict__paper_date__lte=F("dream__received"))
+    open_pairs |= older & Q(verdict__same_idea=None, verdict__cites=True)
     return Figures(
         **dreams,
         near_duplicates=Twin.objects.count(),

@@ -76,6 +76,10 @@ NEGATION_REACH = 3
 REACHED = 0.9
 
 
+def reports_negative_finding(sentence: str) -> bool:
+    return bool(_REFUTATION.search(sentence))
+
+
 def denial(dream: Dream, paper: Paper) -> str | None:
     """The paper's first sentence that seems to go against the dream, if any does."""
     # What comes before the abstract reaches the claim is background, and is often negative.

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
 from django.conf import settings
+from django.utils import timezone
 
 from common.http import Reply, TimedOut, Unreachable, fetch
 from dream_client.record import canonical, sha256
@@ -18,6 +20,7 @@ from matching.models import JudgeCall, Protocol
 from matching.protocols import protocol_for
 
 MOST_TRIES = 3
+_TIMED_OUT = "the model did not answer in time"
 _MAX_ANSWER_TOKENS = 2000
 
 
@@ -54,7 +57,9 @@ class Judge:
         earlier = list(JudgeCall.objects.filter(key=key).order_by("pk"))
         if answer := next((call.answer for call in earlier if call.answer), None):
             return Judgement(**answer)
-        if len(earlier) >= MOST_TRIES:
+        # A time-out says little about the pair, and is forgiven after a day.
+        recent = timezone.now() - timedelta(days=1)
+        if sum(call.problem != _TIMED_OUT or call.at > recent for call in earlier) >= MOST_TRIES:
             raise Undecided(earlier[-1].problem)
         check_budget()
         # Saved first, so that a call counts against the cap even if this process is killed in it.
@@ -129,7 +134,7 @@ class Judge:
             )
         except TimedOut:
             # The model may have worked, and billed, all the same: it counts as a call.
-            raise Undecided("the model did not answer in time") from None
+            raise Undecided(_TIMED_OUT) from None
         except Unreachable as error:
             raise JudgeUnavailable(str(error)) from None
 

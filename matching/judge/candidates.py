@@ -20,6 +20,8 @@ from matching.settling import date_and_complete
 from matching.works import idea_of
 
 _RETRY_UNDECIDED = timedelta(hours=6)
+_RETRY_UNAVAILABLE = timedelta(minutes=10)
+_MOST_FAILURES_IN_A_ROW = 3
 # A slow model must not keep new dreams from being searched.
 _SECONDS_A_SCHEDULED_RUN = 60
 _MOST_A_SCHEDULED_RUN = 100
@@ -47,17 +49,22 @@ def judge_candidates(judge: Judge, *, scheduled: bool, show: bool) -> int:
         due = queue.filter(judge_at__lte=timezone.now()) if scheduled else queue
         keys = due.order_by("-score").values_list("pk", flat=True)
         waiting += [(queue, key) for key in keys[: _MOST_A_SCHEDULED_RUN if scheduled else None]]
-    decided, deadline = 0, time.monotonic() + _SECONDS_A_SCHEDULED_RUN
+    decided = failures = 0
+    deadline = time.monotonic() + _SECONDS_A_SCHEDULED_RUN
     with progress_bar("Judging", len(waiting), " pairs", show=show) as bar:
         for queue, key in waiting:
             try:
                 with setting_aside(key), suppress(verdicts.Overtaken, Pair.DoesNotExist):
                     decided += _judge(judge, queue.get(pk=key))
+                failures = 0
             except JudgeUnavailable as error:
+                # A server may fail on one text alone, which must not stand in the way of the rest.
                 record_failure("judge", str(error))
-                if show:
-                    bar.write(f"The judge stopped: {error}", file=bar.fp)
-                break
+                Pair.objects.filter(pk=key).update(judge_at=timezone.now() + _RETRY_UNAVAILABLE)
+                if (failures := failures + 1) == _MOST_FAILURES_IN_A_ROW:
+                    if show:
+                        bar.write(f"The judge stopped: {error}", file=bar.fp)
+                    break
             bar.update()
             if scheduled and time.monotonic() > deadline:
                 break

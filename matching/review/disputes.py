@@ -15,6 +15,7 @@ from common.http import Unreachable
 from dream_client.content import FilledText, ShortText, Strict
 from dream_client.record import format_time
 from dreams.models import Dream
+from matching.fulltexts import retry_now
 from matching.models import Dispute, Pair
 from matching.readable import still_readable
 from papers.lookup import UnknownPaper, fetch_paper
@@ -58,6 +59,7 @@ def open_dispute(
             return repeated
         name = f"limit of {_MOST_A_DAY} reports a day"
         spend(f"disputes {user.registrant_id}", 1, _MOST_A_DAY, timedelta(days=1), name)
+        retry_now(Paper.objects.filter(arxiv_id=arxiv_id))
         fetch_at = timezone.now() if arxiv_id else None
         return dream.disputes.create(
             user=user, reason=reason, arxiv_id=arxiv_id, pair=pair, fetch_at=fetch_at

@@ -53,6 +53,8 @@ class _Reader(HTMLParser):
             self._unseen += 1
         if tag in _BLOCKS:
             self.pieces.append("\n")
+        elif tag == "sup":
+            self.pieces.append(" ")
         link = dict(attrs).get("href")
         if tag == "a" and link and not link.startswith("#") and self._reading:
             self.links.append(link)
@@ -64,6 +66,8 @@ class _Reader(HTMLParser):
             self._unseen = max(0, self._unseen - 1)
         if tag in _BLOCKS:
             self.pieces.append("\n")
+        elif tag == "sup":
+            self.pieces.append(" ")
 
     def handle_data(self, data: str) -> None:
         if self._reading:

@@ -17,6 +17,8 @@ ID, ADOPTED = "drmfiabc234defgh", "adopted_from_registry"
     [
         ID,
         ID.upper(),
+        f"111{ID}",
+        f"{ID}3",
         f"https://dreams.example/dreams/{ID}/",
         "drmfiab-\nc234defgh",
         "dr-\r\n  mfiabc234defgh",
@@ -166,10 +168,43 @@ def test_full_texts_are_asked_for_once_and_only_where_they_could_cite(world):
     world.paper(ON_CACHES, day=-50)
     world.paper(GALAXIES)
     loose, missing = world.paper(ON_CACHES), world.paper(RESTATES_ANTS, html=None)
+    tries = [f"/html/{missing.arxiv_id}v1", f"/pdf/{missing.arxiv_id}v1"]
+
+    def asked():
+        return [request.path for request in world.arxiv.requests if request.path != "/oai"]
+
     world.match()
+    world.match(scheduled=True)
+    assert asked() == [*tries, f"/html/{loose.arxiv_id}v1"]
+    # By hand, a verdict's missing text is tried again at once.
     world.match()
-    assert [r.path for r in world.arxiv.requests if r.path != "/oai"] == [
-        f"/html/{missing.arxiv_id}v1",
-        f"/pdf/{missing.arxiv_id}v1",
-        f"/html/{loose.arxiv_id}v1",
-    ]
+    assert asked()[3:] == tries
+
+
+def test_a_citation_that_reports_a_negative_finding_goes_to_review(world, reviewer):
+    dream = world.dream()
+    abstract = f"{ON_CACHES[1]} We refute the proposal {dream.public_id}: we find no benefit."
+    pair = world.matched((ON_CACHES[0], abstract), dream=dream)
+    assert (world.standing(pair).outcome, next_pair(reviewer)) == ("candidate", pair)
+    review(pair, reviewer, same_mechanism=False, contradicts=True, cites=True)
+    world.match()
+    assert world.standing(pair).outcome == "refuted"
+
+
+def test_a_page_that_is_not_the_paper_gives_way_to_the_pdf(world):
+    dream = world.dream()
+    notice = (200, "<html><body><p>Please verify that you are human.</p></body></html>")
+    world.arxiv.override = lambda request: notice if request.path.startswith("/html") else None
+    pair = world.matched(RESTATES_ANTS, dream=dream, pdf=f"We follow {dream.public_id}.")
+    assert world.standing(pair).outcome == ADOPTED
+
+
+def test_a_report_has_a_missing_full_text_tried_again(world, outsider):
+    pair = world.matched(RESTATES_ANTS, html=None)
+    page = (200, f"<article>We follow {pair.dream.public_id}<sup>2</sup>.</article>")
+    world.arxiv.override = lambda request: page if request.path.startswith("/html") else None
+    world.match(scheduled=True)
+    assert world.standing(pair).outcome == "independent_discovery"
+    open_dispute(outsider.user, pair.dream, "It cites the dream.", paper=pair.paper.arxiv_id)
+    world.match(scheduled=True)
+    assert world.standing(pair).outcome == ADOPTED

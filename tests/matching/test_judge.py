@@ -12,7 +12,7 @@ from matching.judge.prompt import Undecided
 from matching.judge.spending import JudgeUnavailable, spent_today
 from matching.models import JudgeCall
 from tests.matching.examples import ANTS, GALAXIES, ON_CACHES, RESTATES_ANTS
-from tests.matching.world import logged
+from tests.matching.world import candidate_text, logged
 from tests.standins.judge import answer, fenced
 
 IDEA, ARTICLE = Idea(**ANTS), Article(*RESTATES_ANTS)
@@ -130,6 +130,7 @@ def test_an_outage_is_shown_and_costs_the_pair_nothing(world, judge, client, sta
     assert world.standing(pair).outcome == "candidate" and spent_today() == (0, 0)
     assert f"HTTP {status}" in client.get("/status/").text
     judge.override = None
+    pair.dream.pairs.update(judge_at=F("judge_at") - timedelta(minutes=10))
     world.match(scheduled=True)
     assert world.standing(pair).outcome == "same_topic"
 
@@ -157,3 +158,16 @@ def test_status_names_the_judge_and_the_cost_that_it_reports(judge, client):
 
 def test_status_says_when_there_is_no_judge(db, client):
     assert "No judge is set" in client.get("/status/").text
+
+
+def test_a_text_that_the_server_fails_on_does_not_hold_up_the_others(world, judge):
+    dream, (title, abstract) = world.dream(), candidate_text()
+    for number in range(2):
+        world.paper((title, f"{abstract} Trial {number}."))
+
+    def fail_on_the_first_text(request):
+        return (500, "") if request.body == judge.requests[0].body else None
+
+    judge.override = fail_on_the_first_text
+    assert world.match().judged == 1
+    assert dream.pairs.filter(verdict=None).count() == 1

@@ -10,6 +10,7 @@ from django.db.models import F
 from common.errors import Refusal
 from matching.authorship import shared_author
 from matching.models import Verdict
+from matching.outcomes import DISMISSED_DOUBT
 from matching.review.answering import case_of
 from matching.review.invitations import invited_pair
 from matching.review.queue import SAMPLE_ONE_IN, Reviewer, next_pair, reviews_left
@@ -111,6 +112,9 @@ def test_a_no_needs_a_reason_and_a_stale_form_is_refused(world, reviewer):
         ("Example, First", r"First M. Ex\"{a}mple (Some Institute, Town)", r"First M. Ex\"{a}mple"),
         ("First Example", "Second Example, First Sample", None),
         (" ", "First Example", None),
+        ("Łirst Exømple", r"{\L}irst Ex{\o}mple", r"{\L}irst Ex{\o}mple"),
+        ("Fírst Examße", r"F\'{\i}rst Exam\ss e", r"F\'{\i}rst Exam\ss e"),
+        ("First Exåmple", r"First Ex{\aa}mple", r"First Ex{\aa}mple"),
     ],
 )
 def test_names_are_compared_as_arxiv_writes_them(declared, authors, found):
@@ -170,3 +174,13 @@ def test_redacting_a_review_takes_its_copies_and_leaves_its_answers(world, revie
     redact(logged()[-1].id, "privacy")
     world.match()
     assert (world.standing(pair).is_hit, world.standing(pair).basis) == (True, "reviewed")
+
+
+def test_an_owner_cannot_firmly_clear_prior_work(world, reviewer):
+    earlier = world.matched(RESTATES_ANTS, day=-300)
+    later = world.matched(RESTATES_ANTS, dream=earlier.dream)
+    review(earlier, Reviewer(world.owner.user), same_mechanism=False)
+    review(later, reviewer)
+    assert DISMISSED_DOUBT in world.standing(later).doubts
+    assert work_through(world, reviewer, same_mechanism=False) == [earlier]
+    assert world.standing(later).is_hit and DISMISSED_DOUBT not in world.standing(later).doubts

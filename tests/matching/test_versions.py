@@ -2,6 +2,7 @@
 
 import pytest
 
+from matching.outcomes import OLD_VERSION_DOUBT, VERSION_DOUBT
 from matching.review.answering import case_of
 from matching.review.queue import next_pair
 from tests.matching.examples import GALAXIES, ON_CACHES, RESTATES_ANTS
@@ -120,4 +121,23 @@ def test_a_revision_that_adds_the_idea_outlives_a_judges_no(world, judge):
     assert world.standing(pair).outcome == "same_topic"
     world.revise(pair.paper.arxiv_id, RESTATES_ANTS, 60)
     world.match()
-    assert world.standing(pair).outcome == "independent_discovery"
+    assert summary(world, pair) == ("independent_discovery", 60, 2, False)
+
+
+def test_the_matcher_alone_cannot_make_a_firm_hit_of_an_old_paper(world, reviewer):
+    pair = revised(world, (ON_CACHES, -300), (RESTATES_ANTS, 60))
+    assert OLD_VERSION_DOUBT in world.standing(pair).doubts
+    review(pair, reviewer, first_version=False)
+    assert world.standing(pair).is_hit and OLD_VERSION_DOUBT not in world.standing(pair).doubts
+
+
+def test_the_judge_reads_a_version_in_which_the_matcher_finds_nothing(world, judge):
+    judge.says(same_mechanism=True)
+    pair = revised(world, (ON_CACHES, -300), (RESTATES_ANTS, 60))
+    assert summary(world, pair) == ("already_known", -300, 1, False)
+
+
+def test_prior_work_of_unsettled_date_rules_a_hit_out_only_provisionally(world):
+    unsettled = revised(world, (candidate_text(), -300), (RESTATES_ANTS, 90))
+    later = world.standing(world.matched(REWORDED, dream=unsettled.dream))
+    assert (later.outcome, later.doubts) == ("already_known", [VERSION_DOUBT])

@@ -15,7 +15,7 @@ from tests.papers.examples import JUNE, MAY, ago
 
 
 def test_requests_keep_arxivs_pace_except_on_loopback(arxiv, sleeps, monkeypatch):
-    arxiv.add("2405.00001", "A", "First.", MAY, html="<p>Text</p>")
+    arxiv.add("2405.00001", "A", "First.", MAY, html="<article>Text</article>")
     arxiv.revise("2405.00001", "Second.", JUNE)
     for _ in range(2):
         paper = fetch_paper("2405.00001")

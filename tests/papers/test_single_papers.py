@@ -97,7 +97,7 @@ def test_throttling_tells_the_worker_how_long_to_stay_away(arxiv):
 
 
 def test_redirects_are_followed_only_on_the_same_host(arxiv):
-    arxiv.add(ID, "A", "First.", MAY, html="<p>Text</p>")
+    arxiv.add(ID, "A", "First.", MAY, html="<article>Text</article>")
 
     def redirect_to(base):
         moved = (301, "", {"Location": f"{base}/html/{ID}"})

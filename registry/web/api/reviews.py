@@ -16,6 +16,7 @@ from matching.review.disputes import Source, open_dispute
 from matching.review.queue import Reviewer, next_pair
 from registry.web.api.auth import SignedRequest, with_token
 from registry.web.api.dreams import dream_or_404
+from registry.web.review.marking import Marker
 
 router = Router(tags=["review"], auth=with_token)
 
@@ -72,6 +73,9 @@ def next_review(request: SignedRequest, skipping: Query[Skipping]) -> NextCase:
         return NextCase(pair=None)
     case = case_of(pair)
     shown: dict[str, Any] = asdict(case)
+    if case.citation:
+        marker = Marker(pair.dream.public_id, pair.work.arxiv_id, [])
+        shown["citation"] = marker.blind(case.citation)
     return NextCase(
         pair=CaseOut(
             key=pair.key,

@@ -84,6 +84,7 @@ class VerdictOut(BaseModel):
     basis: Literal["machine", "reviewed"]
     by: str
     hit: bool = Field(description="False for a control, or a near-duplicate of a counted dream.")
+    dream_withdrawn: bool
     lead_days: int
     provisional: bool
     provisional_reasons: list[str]
@@ -107,6 +108,7 @@ class VerdictOut(BaseModel):
                 "basis": standing.basis,
                 "by": verdict.by if verdict else "matcher",
                 "hit": standing.is_hit,
+                "dream_withdrawn": pair.dream.withdrawn_at is not None,
                 "lead_days": standing.lead_days,
                 "provisional": bool(standing.doubts),
                 "provisional_reasons": standing.doubts,
