@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import django
 from django.conf import settings
 from django.core.management import call_command, execute_from_command_line, get_commands
-from django.db import OperationalError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from common.errors import RegistryError
@@ -18,6 +18,7 @@ from registry.services.postgres import Postgres
 
 _WITHOUT_DATABASE = {"check", "diffsettings"}
 _WITHOUT_MIGRATING = {"dbshell", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
+_PGVECTOR_ADVICE = "Install pgvector, and have a superuser run CREATE EXTENSION vector in it. "
 # The demo must never reach a real registry's database, queue, mirror or address.
 _NOT_FOR_THE_DEMO = ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL", "LOG_MIRROR_URL")
 
@@ -76,4 +77,8 @@ def _migrate() -> None:
     with job_lock("migrate"):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False)
+            try:
+                call_command("migrate", verbosity=0, interactive=False)
+            except DatabaseError as error:
+                advice = _PGVECTOR_ADVICE if '"vector"' in str(error) else ""
+                raise RegistryError(f"could not set up the database. {advice}{error}") from error

@@ -119,15 +119,21 @@ class _Poller:
         self._done = done
         self._ask_calendars = ask_calendars
         self._headers = header_source()
-        self._unreachable: set[str] = set()
+        # For this pass only.
+        self._given_up: set[str] = set()
 
     def follow(self, stamp: Stamp) -> None:
         was_anchored = self._is_anchored(stamp)
         proof = stamps.proof_of(stamp)
         unchecked = not was_anchored and not self._check_held_claims(stamp)
         for url, node in ots.promises(proof) if self._ask_calendars else []:
-            if url not in self._unreachable and may_poll(url, settings.OTS_UPGRADE_HOSTS):
+            if url in self._given_up:
+                continue
+            if may_poll(url, settings.OTS_UPGRADE_HOSTS):
                 self._collect(stamp, url, node.msg)
+            else:
+                self._done.problem(f"proofs from {url}", "it is not in OTS_UPGRADE_HOSTS")
+                self._given_up.add(url)
         self._done.anchored += self._is_anchored(stamp) and not was_anchored
         stamp.next_poll_at = _next_poll(stamp, unchecked=unchecked)
         stamps.save(stamp, to_git=self._ask_calendars)
@@ -164,7 +170,7 @@ class _Poller:
         except (Unreachable, BadCalendar) as error:
             self._done.problem(source, error)
             if isinstance(error, Unreachable):
-                self._unreachable.add(url)
+                self._given_up.add(url)
         else:
             self._done.success(source)
 

@@ -137,7 +137,7 @@ def _replay(clone: Clone, heads: dict[int, TreeHead], audit: Audit) -> list[Reco
         elif sealed and entry_id not in referred["reveal"]:
             audit.unrevealed += 1
         elif clone.bodies is None:
-            audit.faults.append("the clone lacks the branch bodies; clone without --single-branch")
+            audit.faults.append("the clone lacks the branch bodies; fetch it from the registry")
             break
         else:
             # After a fetch alone, the bodies may know of a redaction that main does not.

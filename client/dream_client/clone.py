@@ -136,7 +136,7 @@ def open_log(source: str) -> Iterator[Clone]:
     if url.startswith("http") and url.count("/") == 2:
         url += "/log.git"
     with tempfile.TemporaryDirectory(prefix="dream-log-") as folder:
-        command = [*_GIT, "clone", "--bare", "--quiet", "--", url, folder]
+        command = [*_GIT, "clone", "--mirror", "--quiet", "--", url, folder]
         done = _run(command, {**_inherited(), **GIT_ENVIRONMENT})
         if done.returncode:
             raise ClientError(f"could not clone the log: {done.stderr.decode(errors='replace')}")

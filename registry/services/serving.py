@@ -14,10 +14,12 @@ from pathlib import Path
 import httpx
 from django.conf import settings
 from filelock import FileLock, Timeout
+from kombu.exceptions import KombuError
 
 from common.errors import RegistryError
 from dream_client.files import write_private
 from registry.home import Home
+from registry.schedule import app
 from registry.services.identity import as_service_user, check_enterable, make_service_folder
 from registry.services.postgres import Postgres
 from registry.services.processes import Child, Children
@@ -68,6 +70,8 @@ def run(
         signal.signal(number, lambda *_: stopping.set())
     if settings.EMBEDDED_BROKER:
         children.start(_broker(home))
+    else:
+        _check_broker()
     for child in _python_children(home, listener):
         children.start(child)
     deadline = time.monotonic() + _READY_SECONDS
@@ -84,6 +88,14 @@ def run(
                 Postgres(home).ensure_running()
             except RegistryError as error:
                 print(error, file=sys.stderr)
+
+
+def _check_broker() -> None:
+    try:
+        with app.connection_for_write(connect_timeout=10) as broker:
+            broker.ensure_connection(max_retries=2, interval_start=1, interval_step=1)
+    except (KombuError, KeyError, ValueError) as error:
+        raise RegistryError(f"CELERY_BROKER_URL cannot be reached: {error}") from None
 
 
 def _answers(address: str) -> bool:

@@ -120,7 +120,7 @@ def test_only_allowed_hosts_are_polled(settings, client, calendars):
         calendars[0].promised_at = stranger.url
         anchor()
         settings.OTS_UPGRADE_HOSTS = [calendar.url for calendar in calendars[2:]]
-        anchor()
+        assert f"proofs from {calendars[1].url}: it is not in" in " ".join(anchor().problems)
     assert stranger.requests == []
     assert [len(calendar.requests) for calendar in calendars] == [1, 1, 2, 2]
     assert "not in OTS_UPGRADE_HOSTS" in client.get("/status/").text

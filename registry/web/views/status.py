@@ -1,9 +1,15 @@
 """How the registry and the hosts that it depends on are doing."""
 
+from datetime import timedelta
+from functools import reduce
+from operator import or_
+
 from django.conf import settings
 from django.db import Error, connection
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from common.models import Heartbeat
@@ -14,6 +20,15 @@ from timestamps.models import Identity
 from timestamps.proofs import anchored_size
 from timestamps.signing import signed_size
 
+# Jobs that report at every turn of the schedule. A long match is not overdue, so it is not here.
+_OVERDUE_AFTER = {"checkpoint": timedelta(minutes=2), "anchor": timedelta(minutes=30)}
+
+
+def _overdue() -> Q:
+    now = timezone.now()
+    late = (Q(name=name, succeeded_at__lt=now - limit) for name, limit in _OVERDUE_AFTER.items())
+    return reduce(or_, late)
+
 
 @require_safe
 def status(request: HttpRequest) -> HttpResponse:
@@ -22,6 +37,7 @@ def status(request: HttpRequest) -> HttpResponse:
         "entries": log_size(),
         "signed": signed_size(),
         "anchored": anchored_size(),
+        "overdue": list(Heartbeat.objects.filter(_overdue()).values_list("name", flat=True)),
         "heartbeats": sorted(Heartbeat.objects.all(), key=lambda one: (not one.failing, one.name)),
         "papers": held(),
         "spans": spans(),

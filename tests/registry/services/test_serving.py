@@ -3,9 +3,12 @@
 import os
 import re
 import socket
+from urllib.parse import quote
 
 import psutil
+import psycopg
 import pytest
+from django.db import connection
 
 from tests.live import LiveRegistry, eventually
 
@@ -34,11 +37,11 @@ def test_it_stops_all_that_it_started_and_a_second_start_has_the_data():
         eventually(lambda: registry.get(f"dreams/{dream['id']}")["timestamp"]["status"] == "logged")
         processes = started_by(registry)
         listening = {
-            connection.laddr.ip
+            link.laddr.ip
             for process in alive(processes)
             if process.name() != "git" and not process.name().startswith("postgres:")
-            for connection in _connections(process)
-            if connection.status == psutil.CONN_LISTEN
+            for link in _connections(process)
+            if link.status == psutil.CONN_LISTEN
         }
         assert listening == {"127.0.0.1"}
         second = registry.manage("serve", "--port", "0", check=False)
@@ -137,3 +140,24 @@ def test_the_demo_has_its_own_home_says_what_it_is_and_stamps_nothing(calendars)
         assert registry.serve("--demo").get("stats") == figures
         assert calendars[0].requests == []
         assert not (registry.home / "postgres").exists()
+
+
+def test_an_outside_broker_that_is_down_is_named():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with LiveRegistry(CELERY_BROKER_URL=f"redis://127.0.0.1:{closed.getsockname()[1]}") as live:
+            done = live.manage("serve", "--port", "0", check=False)
+    assert done.returncode == 1 and "CELERY_BROKER_URL cannot be reached" in done.stderr
+
+
+def test_an_outside_database_whose_role_cannot_add_pgvector_is_explained(transactional_db):
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE ROLE plain LOGIN")
+        cursor.execute("CREATE DATABASE outside OWNER plain")
+    url = f"postgres://plain@{quote(connection.settings_dict['HOST'], safe='')}/outside"
+    with LiveRegistry(DATABASE_URL=url) as registry:
+        done = registry.manage("create_token", "me", check=False)
+        assert done.returncode == 1 and "have a superuser run CREATE EXTENSION" in done.stderr
+        with psycopg.connect(url, user="registry") as superuser:
+            superuser.execute("CREATE EXTENSION vector")
+        assert registry.token("me").startswith("dream_")

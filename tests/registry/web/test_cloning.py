@@ -36,6 +36,8 @@ def test_clone_pull_and_audit(url, client, tmp_path, calendars, autocrlf):
     batch(2)
     git(clone, "pull", "--ff-only")
     assert audited(clone).head.size == 5
+    with open_log(clone.as_uri()) as by_url:
+        assert audit_log(by_url, CheckedHeaders()).faults == []
 
 
 def test_an_audit_takes_the_registrys_address(url, live_server):

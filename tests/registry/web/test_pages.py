@@ -1,9 +1,13 @@
 import html
 import re
+from datetime import timedelta
 
 import feedparser
 import pytest
+from django.utils import timezone
 
+from common.heartbeats import record_success
+from common.models import Heartbeat
 from tests.live import ROOT
 
 PAGES = ["/", "/dreams/", "/hits/", "/stats/", "/verify/", "/status/", "/log/", "/review/"]
@@ -70,3 +74,10 @@ def test_the_skills_example_registers(owner):
     skill = (ROOT / "skills" / "register-a-dream" / "SKILL.md").read_text()
     example = re.search(r"```json(.*?)```", skill, re.S)[1]
     assert owner.post("dreams", example).status_code == 201
+
+
+def test_a_job_that_has_stopped_running_is_overdue(db, client):
+    record_success("checkpoint")
+    assert "overdue" not in client.get("/status/").text
+    Heartbeat.objects.update(succeeded_at=timezone.now() - timedelta(hours=1))
+    assert "overdue" in client.get("/status/").text
