@@ -61,6 +61,7 @@ class Client:
         verdicts: bool = False,
         generator: str | None = None,
         review: Review = hold_back_risky,
+        drop_pending: bool = False,
         wait: float = RECEIPT_WAIT_SECONDS,
     ) -> PushReport:
         """Register what is new in a file, a folder or a list of dreams.
@@ -69,7 +70,7 @@ class Client:
         """
         export = self._read(source, seal, verdicts, generator)
         with self._session() as session:
-            return pushing.push(session, export, review, wait)
+            return pushing.push(session, export, review, wait, drop_pending=drop_pending)
 
     def preview(
         self,
@@ -79,11 +80,14 @@ class Client:
         verdicts: bool = False,
         generator: str | None = None,
         review: Review = hold_back_risky,
+        drop_pending: bool = False,
     ) -> dict[str, Any]:
         """What `push` would send, as `{"runs": [...]}`. It calls nothing and writes nothing."""
         export = self._read(source, seal, verdicts, generator)
         with self._session() as session:
-            return pushing.preview(session, export, review, verdicts=verdicts)
+            return pushing.preview(
+                session, export, review, verdicts=verdicts, drop_pending=drop_pending
+            )
 
     def status(self) -> Overview:
         """The account's dreams. Fetches missing receipts and upgrades the kept ones."""

@@ -17,6 +17,7 @@ class Home:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.audits = root / "audits"
+        self.declined = root / "declined"
         self.sealed = root / "sealed"
 
     def registry(self, url: str) -> Path:

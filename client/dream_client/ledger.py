@@ -44,6 +44,10 @@ class Item:
     rating_sent: bool = False
 
     @property
+    def names(self) -> list[str]:
+        return [self.name, self.alias] if self.alias else [self.name]
+
+    @property
     def sealed(self) -> bool:
         return "sealed" in self.payload
 

@@ -30,6 +30,11 @@ class Offer:
     sent_before: int = 0
     # For the owner: what a review left out, and why.
     held_back: list[str] = field(default_factory=list)
+    declined_before: int = 0
+    # The requests of earlier pushes that still wait. They go too, unless the review raises.
+    pending: list[dict[str, Any]] = field(default_factory=list)
+    # A review adds the dreams that the owner says no to. They are remembered even if it raises.
+    declined: list[Draft] = field(default_factory=list)
 
     @property
     def dreams(self) -> list[Draft]:
@@ -109,7 +114,7 @@ def find_new(nights: Sequence[Night], ledger: Ledger, seals: Seals) -> Offer:
 
 
 def hold_back_risky(offer: Offer) -> Offer:
-    """A review for when nobody is watching: what has a privacy warning stays here."""
+    """A review for when nobody is watching: what was declined or has a warning stays here."""
     chosen = replace(offer, nights=[], held_back=[*offer.held_back])
     for night, numbered in numbered_nights(offer):
         details, dreams = night.details, []
@@ -118,7 +123,9 @@ def hold_back_risky(offer: Offer) -> Offer:
             chosen.held_back.append(f"{run}: {describe_risks(risks)}")
             details = RunDetails()
         for number, dream in numbered:
-            if risks := find_risks(public_part(dream)):
+            if dream.declined:
+                chosen.declined_before += 1
+            elif risks := find_risks(public_part(dream)):
                 name = f'dream {number}, "{heading(dream.content.filled())}"'
                 chosen.held_back.append(f"{name}: {describe_risks(risks)}")
             else:

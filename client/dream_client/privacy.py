@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from dream_client.importers.links import find_wiki_link
+from dream_client.note_paths import find_note_path
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ _HOME_PATH = re.compile(
     ) | \\(?:home|Users)\\\w""",
     re.VERBOSE,
 )
+_COMMENT = re.compile("%%|<!--")
 
 
 def find_risks(payload: Mapping[str, Any]) -> list[Risk]:
@@ -65,6 +67,8 @@ def find_risks(payload: Mapping[str, Any]) -> list[Risk]:
             "e-mail address": _EMAIL_ADDRESS.search(text),
             "home path": _HOME_PATH.search(text),
             "wiki link": find_wiki_link(text),
+            "note path": find_note_path(text),
+            "hidden comment": _COMMENT.search(text),
         }
         for kind, match in found.items():
             if match:
@@ -75,7 +79,15 @@ def find_risks(payload: Mapping[str, Any]) -> list[Risk]:
 
 def before_risks(text: str) -> str:
     """The whole words that come before anything worth a warning: safe to quote in a report."""
-    finders = (_find_secret, _find_random, _EMAIL_ADDRESS.search, _HOME_PATH.search, find_wiki_link)
+    finders = (
+        _find_secret,
+        _find_random,
+        _EMAIL_ADDRESS.search,
+        _HOME_PATH.search,
+        find_wiki_link,
+        find_note_path,
+        _COMMENT.search,
+    )
     while starts := [found.start() for find in finders if (found := find(text))]:
         text = " ".join((text[: min(starts)] + "_").split()[:-1])
     return text

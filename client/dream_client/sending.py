@@ -35,6 +35,7 @@ class PushReport:
     ratings: int = 0
     sent_before: int = 0
     held_back: list[str] = field(default_factory=list)
+    declined_before: int = 0
     receipts: int = 0
     awaiting_receipt: int = 0
     # Runs that are on disk, for the next push to send.

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
+from dream_client.declines import Declines
 from dream_client.home import Home
 from dream_client.http import Http
 from dream_client.remote import Remote
@@ -16,6 +17,7 @@ class Session:
         self.settings = settings
         self.home = Home(settings.home)
         self.seals = Seals(self.home.sealed)
+        self.declines = Declines(self.home.declined)
         self.http = Http(offline=settings.offline)
         self._notify = notify
         self._said: set[str] = set()

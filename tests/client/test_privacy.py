@@ -32,11 +32,27 @@ OTHERS = {
         "C:/Users/owner",
         "/mnt/c/Users/owner",
         "/root/notes",
-        "~/notes/a.md",
+        "~/notes/a",
         "$HOME/notes",
         r"%USERPROFILE%\notes",
     ],
     "wiki link": ["[[My Journal]]", "![[photo.png|a]]", "[[20260512]]"],
+    "note path": [
+        "`Notes/CANARY Journal 120.md`",
+        "Sources: CANARY/n.md",
+        r"Notes\CANARY (old).MD,",
+        "CANARY.md",
+        "Notes/README.md",
+        "[x](Notes/CANARY.md)",
+        "[x](CANARY%20Journal)",
+        "this[x](<CANARY scan.pdf>)",
+        "![](attachments/CANARY.png)",
+        "[a](https://example.org),[b](CANARY.png)",
+        "\n[x]: attachments/CANARY.png\n",
+        '<img src="CANARY.png">',
+        "obsidian://open?file=CANARY",
+    ],
+    "hidden comment": ["%% private", "<!-- private -->"],
 }
 
 
@@ -58,6 +74,9 @@ def test_other_private_text_is_found(kind, text):
         "commit " + "0123456789abcdef0123" * 2,
         "sha256:" + "0123456789abcdef" * 4,
         "owner/repo@4eacd16:data/ideas.json",
+        "owner/repo@4eacd16:docs/ideas.md and github.com/owner/repo/blob/main/a.md",
+        "[a](https://example.org/a.md), ![](http://example.org/a.png) and [b](#below)",
+        "Each .md file, *.md, a README.md, hash.md5, layers[i](x.data[0]) and [0, 1](2)",
         "Hits@10 and pass@1.5 at ~5/day, ~1/3 of them",
         "https://example.org/home/about and https://example.org/~lab/paper",
         "The matrix [[1, 0], [0, 1]] and the pair [[0.5, 2]], as [note] says",
@@ -82,7 +101,27 @@ def test_every_string_of_a_run_is_searched():
 
 @pytest.mark.parametrize(
     "unit",
-    ["a", "a.", "a@", "@a.", "[[", "[[a", "[", "://a:", "token=", "eyJ-", " sk-", "~a", "] "],
+    [
+        "a",
+        "a.",
+        "a@",
+        "@a.",
+        "[[",
+        "[[a",
+        "[",
+        "://a:",
+        "token=",
+        "eyJ-",
+        " sk-",
+        "~a",
+        "] ",
+        "[a](",
+        "](",
+        "a/",
+        "a.md",
+        "http://",
+        "\n[a]: ",
+    ],
 )
 def test_repetitive_text_takes_linear_time(unit):
     start = time.process_time()
@@ -104,6 +143,7 @@ def test_real_ideas_raise_no_alarm():
         ("Kilns and caches", "Kilns and caches"),
         ("Ask first.last@example.org about /home/someone/notes", "Ask"),
         ("See /home/someone/notes", "See"),
+        ("See `Notes/CANARY Journal 120.md` now", "See"),
         ("first.last@example.org knows", ""),
     ],
 )

@@ -47,9 +47,10 @@ def _parser() -> ArgumentParser:
     )
     push.add_argument("path", type=Path, metavar="PATH")
     for flag, effect in (
-        (("--yes", "-y"), "ask nothing, and hold back each dream with a privacy warning"),
+        (("--yes", "-y"), "ask nothing; hold back dreams that you declined or that have a warning"),
         (("--seal",), "send only each dream's hash and labels"),
         (("--verdicts",), "also send daydreamd's KEEP and KNOWN ticks"),
+        (("--drop-pending",), "first forget the runs that earlier pushes could not deliver"),
         (("--dry-run",), "only show what would be sent; needs no server"),
     ):
         push.add_argument(*flag, action="store_true", help=effect)

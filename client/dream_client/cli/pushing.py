@@ -27,6 +27,7 @@ def push(client: Client, options: Namespace) -> int:
         seal=options.seal,
         verdicts=options.verdicts,
         generator=options.generator,
+        drop_pending=options.drop_pending,
         review=hold_back_risky if options.yes else questions,
         wait=options.wait,
     )
@@ -48,6 +49,8 @@ def _dry_run(client: Client, options: Namespace) -> int:
             show_offer(chosen, sys.stdout)
         if offer.sent_before:
             warn(f"Left out, as pushed before: {counted(offer.sent_before, 'dream')}")
+        if chosen.declined_before:
+            warn(f"Left out, as declined before: {counted(chosen.declined_before, 'dream')}")
         return chosen
 
     owed = client.preview(
@@ -55,6 +58,7 @@ def _dry_run(client: Client, options: Namespace) -> int:
         seal=options.seal,
         verdicts=options.verdicts,
         generator=options.generator,
+        drop_pending=options.drop_pending,
         review=review,
     )
     if options.json:
@@ -85,6 +89,7 @@ def _show_report(report: PushReport) -> None:
         (report.ratings, "rating", "sent"),
         (report.sent_before, "dream", "pushed before"),
         (len(report.held_back), "item", "held back; push without --yes to decide yourself"),
+        (report.declined_before, "dream", "skipped, as you declined or cut them before"),
         (report.receipts, "receipt", "checked and kept"),
         (report.awaiting_receipt, "receipt", "not here yet; left to the next push or status"),
         (report.pending_runs, "run", "kept on disk; the next push will try again"),

@@ -32,13 +32,26 @@ def show_fields(fields: Mapping[str, Any], stream: TextIO) -> None:
         say(f"  WARNING: {describe_risks([risk])}", stream)
 
 
+def _show_pending(offer: Offer, stream: TextIO) -> None:
+    for run in offer.pending:
+        say(f"Waiting from an earlier push: {counted(len(run['dreams']), 'dream')}", stream)
+        show_fields({name: value for name, value in run.items() if name != "dreams"}, stream)
+        for dream in run["dreams"]:
+            say(f"\nWaiting dream, {'sealed' if 'sealed' in dream else 'in the open'}", stream)
+            show_fields({name: value for name, value in dream.items() if name != "sealed"}, stream)
+        say("", stream)
+
+
 def show_offer(offer: Offer, stream: TextIO) -> None:
+    _show_pending(offer, stream)
     for run, (night, numbered) in enumerate(numbered_nights(offer), 1):
         say(f"Run {run}: {counted(len(numbered), 'new dream')}", stream)
         show_fields(night.details.filled(), stream)
         for number, dream in numbered:
             sealed = f', "{_name(dream)}", is sealed. Only its hash is sent, and any labels below.'
             say(f"\nDream {number}{sealed if dream.seal else ''}", stream)
+            if dream.declined:
+                say("  You declined or cut this dream before.", stream)
             rating = rating_of(dream)
             show_fields(public_part(dream) | ({"rating": rating} if rating else {}), stream)
         say("", stream)
@@ -59,16 +72,24 @@ class Questions:
 
     def __call__(self, offer: Offer) -> Offer:
         show_offer(offer, self._stream)
-        if offer.nights or offer.rated:
+        if offer.nights or offer.rated or offer.pending:
             say("What is sent is public, and cannot be taken back.", self._stream)
         chosen = replace(offer, nights=[], rated=[])
         for run, (night, numbered) in enumerate(numbered_nights(offer), 1):
-            dreams = [dream for number, dream in numbered if self._takes(number, dream)]
+            dreams: list[Draft] = []
+            for number, dream in numbered:
+                (dreams if self._takes(number, dream) else offer.declined).append(dream)
             question = f"Send the counts of run {run}, with no dream?"
             if dreams or (has_figures(night.details) and self._agrees(question)):
                 chosen.nights.append(Night(night.key, dreams, night.details))
         if offer.rated and self._agrees(f"Send {counted(len(offer.rated), 'rating')}?"):
             chosen.rated = offer.rated
+        waiting = counted(len(offer.pending), "waiting run")
+        if offer.pending and not self._agrees(f"Send {waiting} too?"):
+            raise ClientError(
+                f"nothing was sent. The next push with --yes sends the {waiting}, "
+                "unless you push with --drop-pending first"
+            )
         return chosen
 
     def _takes(self, number: int, dream: Draft) -> bool:

@@ -1,4 +1,4 @@
-"""What daydreamd's home adds to a morning: arm, band, prompt hash and the owner's verdicts."""
+"""What daydreamd's home adds to a morning: arm, band, prompt hash, verdicts and unedited texts."""
 
 import os
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dream_client.importers.daydreamd_blocks import Block, Ticks
+from dream_client.importers.daydreamd_blocks import Block, Ticks, split_blocks
 from dream_client.importers.export import CannotImport
 from dream_client.importers.files import File, find
 from dream_client.importers.records import Record, as_record, json_records, yaml_record
@@ -21,6 +21,8 @@ class RunRecords:
     prompt_hash: Any = None
     units: dict[str, Record] = field(default_factory=dict)
     verdicts: Verdicts = field(default_factory=dict)
+    # The dreams as the daemon wrote them.
+    originals: list[Block] = field(default_factory=list)
 
     def labels(self, block: Block) -> Record:
         unit = self.units.get((block.dream_id or "").rpartition("/")[2], {})
@@ -46,6 +48,11 @@ def find_run_records(
         if file.path not in verdict_files:
             verdict_files[file.path] = _verdicts(file, notes)
         records.verdicts = verdict_files[file.path]
+    if file := _first(runs, "morning.md"):
+        try:
+            records.originals = split_blocks(file.text)[1]
+        except CannotImport as error:
+            notes.append(f"{error}; what you cut from that night is not remembered")
     if file := _first(runs, "metadata.yaml"):
         try:
             metadata = yaml_record(file.text, str(file))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dream_client.importers.daydreamd_blocks import Block, Ticks, split_blocks
 from dream_client.importers.daydreamd_home import RunRecords, Verdicts, find_run_records
-from dream_client.importers.export import Night, make_key
+from dream_client.importers.export import Draft, Night, make_key
 from dream_client.importers.fields import daemon_draft, run_details, usable
 from dream_client.importers.files import File
 from dream_client.importers.markdown import without_code
@@ -99,11 +99,32 @@ def _night(copies: list[Morning], verdict_files: dict[Path, Verdicts], notes: li
             notes.append(f"{place}: left out, as only its Sources line can say if it is a note's")
         elif dream := daemon_draft(shared | records.labels(block) | block.fields, place, notes):
             dream.keep, dream.known = _ticks(block, copies, records) or (None, None)
+            dream.key = _dream_key(morning, block)
             dreams.append(dream)
     found = sum(block.critic == "keep" for block in morning.blocks)
     if (stated := morning.count("survivors")) and stated != str(found):
         notes.append(f"{where}: counts {stated} survivors, but holds {found}")
-    return Night(morning.key, dreams, details)
+    return Night(morning.key, dreams, details, _cut(morning, records))
+
+
+def _dream_key(morning: Morning, block: Block) -> str | None:
+    """A reworded dream stands for its original. A block that was copied stands for itself."""
+    first = next(twin for twin in morning.blocks if twin.dream_id == block.dream_id)
+    if not block.dream_id or first is not block:
+        return None
+    # An id that holds its run's is enough, and outlasts an edit of the header.
+    return make_key(FORMAT, None if "/" in block.dream_id else morning.key, block.dream_id)
+
+
+def _cut(morning: Morning, records: RunRecords) -> list[Draft]:
+    """Originals that the owner took out or reworded. With no key, only that wording is barred."""
+
+    def drafts(blocks: list[Block]) -> list[Draft]:
+        kept = (block for block in blocks if block.critic == "keep" and not block.close_to_note)
+        return [draft for block in kept if (draft := daemon_draft(block.fields, "", []))]
+
+    left = {draft.texts for draft in drafts(morning.blocks)}
+    return [draft for draft in drafts(records.originals) if draft.texts not in left]
 
 
 def _ticks(block: Block, copies: list[Morning], records: RunRecords) -> Ticks | None:

@@ -111,6 +111,7 @@ def _without_repeats(nights: list[Night], notes: list[str]) -> list[Night]:
     repeats = 0
     for night in nights:
         kept = merged.setdefault(night.key, Night(night.key, [], night.details))
+        kept.cut += night.cut
         for dream in night.dreams:
             first = firsts.setdefault(dream.texts, dream)
             if first is dream:

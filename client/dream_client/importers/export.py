@@ -21,6 +21,8 @@ class Draft:
     known: bool | None = None
     # Never sent. Set where one idea can be read with other texts later, to know it again.
     key: str | None = None
+    # Set by a push if the owner once said no to it, or cut it.
+    declined: bool = False
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -33,6 +35,8 @@ class Night:
     key: str
     dreams: list[Draft]
     details: RunDetails = field(default_factory=RunDetails)
+    # Never sent: what the daemon's own copy holds, and the owner's edited copy no longer does.
+    cut: list[Draft] = field(default_factory=list)
 
 
 @dataclass

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from dream_client.importers.comments import without_comments
 from dream_client.importers.values import field_name
 
 # One line, such as a title, may stand above it if a property plainly follows.
@@ -41,6 +42,13 @@ def split_front_matter(text: str) -> tuple[str, str]:
     if not found:
         return "", text
     return found["properties"], (found["above"] or "") + text[found.end() :]
+
+
+def split_visible(text: str) -> tuple[str, str]:
+    """Front matter, and the body less its comments. Marks in the former could swallow a `seal`."""
+    front, body = split_front_matter(text)
+    body = without_comments(body)
+    return (front, body) if front else split_front_matter(body)
 
 
 def trim(text: str) -> str:

@@ -8,7 +8,14 @@ from dream_client.importers import plain_markdown
 from dream_client.importers.export import CannotImport, Night, make_key
 from dream_client.importers.fields import run_details
 from dream_client.importers.files import MARKDOWN_SUFFIXES, TABLE_SUFFIXES, File
-from dream_client.importers.plain_rows import KNOWN_NAMES, RowReader, holds_ideas, surely_ideas
+from dream_client.importers.plain_rows import (
+    INHERITED_NAMES,
+    KNOWN_NAMES,
+    RowReader,
+    holds_ideas,
+    inherited,
+    surely_ideas,
+)
 from dream_client.importers.records import Record, as_record, json_records, listed_records
 from dream_client.importers.tables import Header, find_header, table_records
 from dream_client.importers.values import is_blank
@@ -22,6 +29,8 @@ class Run:
     where: str
     rows: list[tuple[str, Record]]
     given: Record = field(default_factory=dict)
+    # What the top of a file of several runs hands down.
+    outer: Record = field(default_factory=dict)
 
 
 def recognises(file: File) -> bool:
@@ -52,7 +61,7 @@ def read(files: list[File], notes: list[str]) -> list[Night]:
         if file.suffix in (".jsonl", ".ndjson") and not file.is_binary and not file.text.strip():
             notes.append(f"{file}: the file is empty")  # No lines is how JSON Lines says none.
         elif file.is_json and file.text.strip():
-            runs += _json_runs(file)
+            runs += _json_runs(file, notes)
         elif plain_markdown.says_dream(file):
             # A Markdown file is one dream, so its folder is the run.
             if file.folder not in folders:
@@ -83,14 +92,18 @@ def _why_unknown(file: File) -> str:
     return "not in a known format; docs/formats.md lists them"
 
 
-def _json_runs(file: File) -> list[Run]:
+def _json_runs(file: File, notes: list[str]) -> list[Run]:
     runs, loose = [], []
     for where, record in json_records(file):
         if "connection" in record:
             loose.append((where, record))
         elif "runs" in record:
+            outer = inherited(record, where, {})
+            if ignored := record.keys() - {"runs", *INHERITED_NAMES}:
+                notes.append(f"{file}: fields that are not sent: {', '.join(sorted(ignored))}")
             for place, run in _listed(record, "runs", where, f"{file}, run"):
-                runs.append(Run(file, place, _listed(run, "dreams", place, f"{place}, dream"), run))
+                rows = _listed(run, "dreams", place, f"{place}, dream")
+                runs.append(Run(file, place, rows, run, outer))
         elif "dreams" in record or "counts" in record:
             rows = _listed(record, "dreams", where, f"{where}, dream")
             runs.append(Run(file, where, rows, record))
@@ -109,11 +122,12 @@ def _listed(record: Record, name: str, where: str, place: str) -> list[tuple[str
 
 
 def _night(run: Run, alike: Counter[str], notes: list[str]) -> Night:
-    reader = RowReader()
+    reader = RowReader(inherited(run.given, run.where, run.outer))
     dreams = [dream for where, row in run.rows if (dream := reader.read(row, where))]
     given = run.given | {"claimed_date": run.given.get("claimed_date") or run.given.get("date")}
     details = run_details(given, run.where)
-    reader.ignored |= run.given.keys() - {"id", "date", "dreams", *RunDetails.model_fields}
+    used = {"id", "date", "dreams", *INHERITED_NAMES, *RunDetails.model_fields}
+    reader.ignored |= run.given.keys() - used
     for name, model in (("counts", Counts), ("cost", Cost)):
         extra = as_record(run.given.get(name)).keys() - model.model_fields.keys()
         reader.ignored |= {f"{name}.{key}" for key in extra}

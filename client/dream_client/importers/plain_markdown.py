@@ -5,7 +5,7 @@ import re
 from dream_client.importers.export import CannotImport
 from dream_client.importers.fields import without_links
 from dream_client.importers.files import File
-from dream_client.importers.markdown import Section, sections, split_front_matter
+from dream_client.importers.markdown import Section, sections, split_visible
 from dream_client.importers.plain_rows import holds_ideas, surely_ideas
 from dream_client.importers.records import Record, yaml_record
 from dream_client.importers.values import field_name, is_blank
@@ -24,7 +24,7 @@ _PROPERTY = re.compile(r"^[\"']?([\w -]{1,40})[\"']?:(.*)", re.MULTILINE)
 
 def _split(file: File) -> tuple[dict[str, str], list[Section]]:
     # Looked at without parsing, so that another note's broken front matter stops nothing.
-    front, body = split_front_matter(file.markdown)
+    front, body = split_visible(file.markdown)
     properties = {field_name(key): field_name(value) for key, value in _PROPERTY.findall(front)}
     return properties, sections(body, _HEADINGS)
 
@@ -66,7 +66,7 @@ def _title(parts: list[Section]) -> Section | None:
 
 
 def read_record(file: File, notes: list[str]) -> Record:
-    front, body = split_front_matter(file.text)
+    front, body = split_visible(file.text)
     if not front and re.match(r"\s*---[ \t]*\n[\w-]+:", body):
         # Read as text, it could lose a `seal: true`.
         raise CannotImport(f"{file}, line 1: the front matter has no closing --- line")

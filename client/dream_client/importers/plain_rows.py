@@ -28,8 +28,11 @@ _MINED = _DREAM | {
     "mechanism": ("mechanism", "why_now"),
     "source": (),
 }
+_SEALS = ("seal", "sealed")
+_RUN_LABELS = ("arm", "control")
+INHERITED_NAMES = {*_SEALS, *_RUN_LABELS}
 _DECISIONS = ("decision", "status")
-_STEERING = {"type", "kind", "seal", "sealed", *_DECISIONS}
+_STEERING = {"type", "kind", *_SEALS, *_DECISIONS}
 _ACCEPTED = {"accepted", "accept", "approved", "published"}
 _REJECTED = {"rejected", "reject", "declined", "discarded", "killed"}
 _TELLING = {
@@ -64,6 +67,8 @@ def surely_ideas(names: Set[str], connections: Iterable[object]) -> bool:
 class RowReader:
     """Reads the rows of one run, and remembers what it left out."""
 
+    # What the run says of all its dreams: see `inherited`.
+    shared: Record = field(default_factory=dict)
     ignored: set[str] = field(default_factory=set)
     unaccepted: int = 0
 
@@ -90,10 +95,8 @@ class RowReader:
         if mined and given["title"] == given["connection"]:
             del given["title"]
         self.ignored |= filled.keys() - _STEERING - {n for each in names.values() for n in each}
-        try:
-            seal = flag(filled.get("seal", filled.get("sealed", residue)))
-        except ValueError as error:
-            raise CannotImport(f"{where}: seal: {error}") from None
+        seal = self.shared.get("seal", False) | _asks_seal(filled, where, default=residue)
+        given |= {name: self.shared.get(name) for name in _RUN_LABELS if given[name] is None}
         return Draft(build(DreamContent, given, where), seal=seal)
 
     def remarks(self) -> list[str]:
@@ -103,6 +106,21 @@ class RowReader:
         if self.unaccepted:
             remarks.append(f"ideas left out as not accepted: {self.unaccepted}")
         return remarks
+
+
+def inherited(record: Record, where: str, outer: Record) -> Record:
+    """What a run, or a file of runs, hands down. The nearest label wins; no seal is undone."""
+    labels = {name: record[name] for name in _RUN_LABELS if not is_blank(record.get(name))}
+    build(DreamContent, {"connection": "-", **labels}, where)
+    return outer | labels | {"seal": _asks_seal(record, where) or outer.get("seal", False)}
+
+
+def _asks_seal(record: Record, where: str, *, default: bool = False) -> bool:
+    try:
+        said = [flag(record[name]) for name in _SEALS if not is_blank(record.get(name))]
+    except ValueError as error:
+        raise CannotImport(f"{where}: seal: {error}") from None
+    return any(said) if said else default
 
 
 def _is_residue(filled: Record) -> bool:

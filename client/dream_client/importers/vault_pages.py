@@ -5,7 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from dream_client.importers.files import File
-from dream_client.importers.markdown import sections, split_front_matter, trim, without_code
+from dream_client.importers.markdown import (
+    sections,
+    split_front_matter,
+    split_visible,
+    trim,
+    without_code,
+)
 from dream_client.importers.values import field_name, iso_date
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
@@ -73,7 +79,7 @@ def day_of(file: File) -> str:
 
 
 def read_note(file: File) -> Note:
-    _, text = split_front_matter(file.text)
+    _, text = split_visible(file.text)
     # Cut out by line, not by section, so that a stray code fence cannot hide the heading.
     while critic := _CRITIC.search(text):
         rest = text[critic.end() :]
@@ -120,7 +126,7 @@ def read_digest(file: File) -> Digest:
     generated, accepted = stat("(?:insights[ _])?generated"), stat("(?:insights[ _])?accepted")
     if generated is not None and accepted is not None and generated >= accepted:
         digest.counts["critic_kills"] = generated - accepted
-    for part in sections(split_front_matter(file.text)[1]):
+    for part in sections(split_visible(file.text)[1]):
         if part.level >= 3:
             title = re.sub(
                 r"^\d+[.)]|\((?:avg|average|score)\b[^()]*\)$", "", part.heading, flags=re.I
