@@ -41,6 +41,6 @@ def test_links_between_the_docs_lead_somewhere():
     targets = [
         page.parent / link
         for page in pages
-        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", re.sub("`[^`]*`", "", page.read_text()))
     ]
     assert targets and [target for target in targets if not target.exists()] == []
