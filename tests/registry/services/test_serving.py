@@ -3,6 +3,8 @@
 import os
 import re
 import socket
+from contextlib import suppress
+from itertools import chain
 from urllib.parse import quote
 
 import psutil
@@ -13,14 +15,23 @@ from django.db import connection
 from tests.live import LiveRegistry, eventually
 
 
-def alive(processes):
-    def runs(process):
-        try:
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
+def each(processes, ask):
+    """Answers of those that still run. Backends and git commands come and go at any moment."""
+    answers = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                answers.append(ask(process))
+    return answers
 
-    return [process for process in processes if runs(process)]
+
+def names(processes):
+    return set(each(processes, psutil.Process.name))
+
+
+def kill_if_a_service(process):
+    if process.name() in ("postgres", "valkey-server"):
+        process.kill()
 
 
 def started_by(registry):
@@ -36,27 +47,15 @@ def test_it_stops_all_that_it_started_and_a_second_start_has_the_data():
         assert dream["url"].startswith(registry.url)
         eventually(lambda: registry.get(f"dreams/{dream['id']}")["timestamp"]["status"] == "logged")
         processes = started_by(registry)
-        listening = {
-            link.laddr.ip
-            for process in alive(processes)
-            if process.name() != "git" and not process.name().startswith("postgres:")
-            for link in _connections(process)
-            if link.status == psutil.CONN_LISTEN
-        }
+        links = chain(*each(processes, lambda process: process.net_connections("tcp")))
+        listening = {link.laddr.ip for link in links if link.status == psutil.CONN_LISTEN}
         assert listening == {"127.0.0.1"}
         second = registry.manage("serve", "--port", "0", check=False)
         assert second.returncode == 1 and "already running" in second.stderr
         registry.stop()
-        assert (registry.process.returncode, alive(processes)) == (0, [])
+        assert (registry.process.returncode, names(processes)) == (0, set())
         assert "Traceback" not in registry.output
         assert registry.serve().get(f"dreams/{dream['id']}")["connection"] == "x"
-
-
-def _connections(process):
-    try:
-        return process.net_connections("tcp")
-    except psutil.NoSuchProcess:
-        return []
 
 
 def test_it_takes_over_from_a_killed_run_and_restarts_what_dies():
@@ -67,10 +66,8 @@ def test_it_takes_over_from_a_killed_run_and_restarts_what_dies():
         registry.process.kill()
         registry.process.wait()
         registry.serve("--port", port)
-        assert {process.name() for process in alive(leftovers)} <= {"postgres"}
-        for process in [*alive(leftovers), *psutil.Process(registry.process.pid).children()]:
-            if process.name() in ("postgres", "valkey-server"):
-                process.kill()
+        assert names(leftovers) <= {"postgres"}
+        each([*leftovers, *started_by(registry)], kill_if_a_service)
         eventually(lambda: registry.http.get("/healthz").status_code == 200)
         eventually(lambda: registry.post("dreams", token, {"connection": "x"}).is_success)
         eventually(lambda: registry.get("dreams")["items"][0]["timestamp"]["status"] == "logged")
