@@ -7,16 +7,10 @@ from common.http import Unreachable
 from matching.engine.texts import Article
 from matching.models import Verdict
 from papers.models import Paper
-from papers.versions import fetch_version, version_text
+from papers.versions import fetch_version, version_date, version_text
 
 # True, False, or None for "cannot tell".
 Reader = Callable[[Article], bool | None]
-
-
-def version_date(paper: Paper, version: int) -> datetime:
-    """With no time of its own a version takes that of v1, which can only shorten a lead."""
-    known = paper.versions.get(str(version)) if version > 1 else None
-    return datetime.fromisoformat(known) if known else paper.submitted_at
 
 
 def versions_matter(paper: Paper, received: datetime) -> bool:

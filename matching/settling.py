@@ -11,7 +11,7 @@ from django.utils import timezone
 from common.progress import progress_bar
 from matching import verdicts
 from matching.adoption import note_listed_mentions
-from matching.dating import Reader, answered_versions, date_verdict, version_date
+from matching.dating import Reader, answered_versions, date_verdict
 from matching.engine.texts import Article
 from matching.facts import add_facts
 from matching.faults import setting_aside
@@ -21,6 +21,7 @@ from matching.judge.spending import JudgeUnavailable
 from matching.matcher import Matcher
 from matching.models import MODELS, OPEN_GRADES, Pair, Verdict
 from matching.works import idea_of
+from papers.versions import version_date
 
 _RETRY = timedelta(minutes=30)
 

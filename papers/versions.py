@@ -19,6 +19,12 @@ class VersionText:
     submitted_at: datetime
 
 
+def version_date(paper: Paper, version: int) -> datetime:
+    """With no time of its own a version takes that of v1, which can only shorten a lead."""
+    known = paper.versions.get(str(version)) if version > 1 else None
+    return datetime.fromisoformat(known) if known else paper.submitted_at
+
+
 def version_text(paper: Paper, version: int) -> VersionText | None:
     """From what is held. It never calls arXiv."""
     text: Paper | PaperVersion | None = paper
@@ -26,10 +32,7 @@ def version_text(paper: Paper, version: int) -> VersionText | None:
         text = paper.other_versions.filter(version=version).first()
     if text is None:
         return None
-    known = paper.versions.get(str(version)) if version > 1 else None
-    # With no time of its own a version takes that of v1, which can only shorten a lead.
-    submitted_at = datetime.fromisoformat(known) if known else paper.submitted_at
-    return VersionText(text.title, text.abstract, text.comments, submitted_at)
+    return VersionText(text.title, text.abstract, text.comments, version_date(paper, version))
 
 
 def fetch_version(paper: Paper, version: int) -> VersionText:

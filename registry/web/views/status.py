@@ -1,12 +1,9 @@
 """How the registry and the hosts that it depends on are doing."""
 
 from datetime import timedelta
-from functools import reduce
-from operator import or_
 
 from django.conf import settings
 from django.db import Error, connection
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -24,21 +21,21 @@ from timestamps.signing import signed_size
 _OVERDUE_AFTER = {"checkpoint": timedelta(minutes=2), "anchor": timedelta(minutes=30)}
 
 
-def _overdue() -> Q:
-    now = timezone.now()
-    late = (Q(name=name, succeeded_at__lt=now - limit) for name, limit in _OVERDUE_AFTER.items())
-    return reduce(or_, late)
+def _is_overdue(beat: Heartbeat) -> bool:
+    limit = _OVERDUE_AFTER.get(beat.name)
+    return bool(limit and beat.succeeded_at and beat.succeeded_at < timezone.now() - limit)
 
 
 @require_safe
 def status(request: HttpRequest) -> HttpResponse:
+    beats = sorted(Heartbeat.objects.all(), key=lambda one: (not one.failing, one.name))
     context = {
         "hold": Identity.objects.values_list("hold", flat=True).first(),
         "entries": log_size(),
         "signed": signed_size(),
         "anchored": anchored_size(),
-        "overdue": list(Heartbeat.objects.filter(_overdue()).values_list("name", flat=True)),
-        "heartbeats": sorted(Heartbeat.objects.all(), key=lambda one: (not one.failing, one.name)),
+        "overdue": [beat.name for beat in beats if _is_overdue(beat)],
+        "heartbeats": beats,
         "papers": held(),
         "spans": spans(),
         "offline": settings.REGISTRY_OFFLINE,
