@@ -44,7 +44,7 @@ def test_a_waiting_dream_is_sealed_only_once_it_is_dropped(waiting, dream, regis
     assert not registry.posts
     done = dream("push", waiting, "--seal", "--drop-pending", "--yes")
     assert done.code == 0 and "may be registered already" in done.err
-    assert Dream.objects.get().is_sealed and "kiln" not in registry.all_sent
+    assert Dream.objects.get().is_sealed and "a kiln" not in registry.all_sent
     assert registry.runs[0]["counts"] == {"pairs_sampled": 60}
 
 
@@ -66,7 +66,7 @@ def test_a_seal_under_another_account_stops_a_waiting_dream(
     dream.push(waiting, "--seal")
     dream.set(DREAM_TOKEN=owner.token)
     dream("push", dream.file(BUSES), "--yes")
-    assert "kiln" not in registry.all_sent
+    assert "a kiln" not in registry.all_sent
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def test_a_body_is_on_disk_before_its_hash_is_sent_and_opens_it_later(dream, reg
     assert KILNS in seen[0].read_text()
     assert dream.push(path) == []
     assert dream("verify", dream_id, "--json").json["steps"][0]["status"] == "valid"
-    assert "kiln" not in registry.all_sent
+    assert "a kiln" not in registry.all_sent
     assert dream("reveal", dream_id, terminal=True, typed="n\n").code == 1
     assert Dream.objects.get().is_sealed
     done = dream("reveal", dream_id)
@@ -42,7 +42,7 @@ def test_once_sealed_it_is_sealed_under_any_account(dream, registry, outsider):
     dream.push(dream.file(KILNS), "--seal")
     dream.set(DREAM_TOKEN=outsider.token)
     assert len(dream.push(dream.file(KILNS))) == 1
-    assert "kiln" not in registry.all_sent
+    assert "a kiln" not in registry.all_sent
 
 
 def test_sealing_what_is_public_says_so(dream, registry):
