@@ -63,6 +63,7 @@ class Search(models.Model):
     through = models.BigIntegerField(default=0, db_index=True, help_text="A paper change number.")
     papers = models.BigIntegerField(default=0)
     shortlist = models.JSONField(default=dict)
+    field = models.TextField(default="", db_index=True, help_text="See fields.py.")
 
 
 class Twin(models.Model):

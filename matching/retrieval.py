@@ -77,5 +77,11 @@ def _insert(lane: list[list[float]], score: float, paper: int, depth: int) -> No
     lane[:] = sorted([*others, [round(score, 5), paper]], reverse=True)[:depth]
 
 
+def nearest(shortlist: Shortlist) -> list[int]:
+    """By meaning, best first. Later papers stand in only where there is no earlier one."""
+    lane = shortlist.get("meaning before") or shortlist.get("meaning after", [])
+    return [int(paper) for _, paper in lane]
+
+
 def papers_in(shortlist: Shortlist) -> set[int]:
     return {int(paper) for lane in shortlist.values() for _, paper in lane}

@@ -8,6 +8,7 @@ from django.utils import timezone
 from common.progress import progress_bar
 from matching import retrieval
 from matching.faults import NOT_THE_PAIRS_FAULT, setting_aside
+from matching.fields import field_of
 from matching.fulltexts import request_full_texts
 from matching.indexing import indexed_through
 from matching.matcher import Matcher
@@ -15,6 +16,7 @@ from matching.models import DreamEmbedding, Pair, PaperEmbedding, Search
 from matching.readable import still_readable
 from matching.vectors import batches
 from matching.works import idea_of
+from papers.models import Paper
 
 _DREAMS_A_BLOCK = 2000
 _PAPERS_A_BLOCK = 5000
@@ -65,13 +67,22 @@ def _search_block(
             pairs += [Pair(dream_id=row.pk, paper_id=paper) for paper in sorted(new)]
             row.shortlist = shortlist
             changed.append(row)
+    _name_fields(changed)
     with transaction.atomic():
         readable = still_readable(row.pk for row in changed)
         Pair.objects.bulk_create(
             (pair for pair in pairs if pair.dream_id in readable), 5000, ignore_conflicts=True
         )
-        Search.objects.bulk_update(changed, ["shortlist"], batch_size=200)
+        Search.objects.bulk_update(changed, ["shortlist", "field"], batch_size=200)
         rows.update(through=through, papers=held)
+
+
+def _name_fields(searches: list[Search]) -> None:
+    nearest = [retrieval.nearest(row.shortlist) for row in searches]
+    papers = Paper.objects.filter(pk__in={paper for some in nearest for paper in some})
+    categories = dict(papers.values_list("pk", "categories"))
+    for row, some in zip(searches, nearest, strict=True):
+        row.field = field_of(categories[paper] for paper in some)
 
 
 def assess(matcher: Matcher, *, show: bool) -> int:
