@@ -118,6 +118,7 @@ if _text("EMAIL_URL"):
     vars().update(dj_email_url.parse(_text("EMAIL_URL")))
 else:
     EMAIL_BACKEND = "accounts.mailfiles.EmailBackend"
+WEBHOOKS_ALLOW_PRIVATE = _switch("WEBHOOKS_ALLOW_PRIVATE")
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = _text("EMAIL_FROM", f"Dream Registry <registry@{_address.hostname}>")
 
@@ -153,6 +154,10 @@ INSTALLED_APPS = [
     "dreams",
     "papers",
     "matching",
+    "matching.catalogue",
+    "matching.controls",
+    "scores",
+    "notifications",
     "registry",
 ]
 MIDDLEWARE = [

@@ -4,6 +4,11 @@ from registry.web.api.root import api
 from registry.web.views import agents, browsing, cloning, errors, feeds, proofs, status, verifying
 
 urlpatterns = [
+    path("", include("registry.web.pages.urls")),
+    path("", include("registry.web.catalogue.urls")),
+    path("", include("registry.web.stats.urls")),
+    path("", include("registry.web.backtests.urls")),
+    path("", include("registry.web.subscribe.urls")),
     path("", browsing.home),
     path("dreams/", browsing.dream_list),
     path("dreams/<slug:id>/", browsing.dream_page),

@@ -1,0 +1,1 @@
+"""Finding dreams: by words, by meaning and by filter."""

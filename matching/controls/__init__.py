@@ -1,0 +1,1 @@
+"""The nulls that the registry makes itself: decoys, and the mirror in time."""

@@ -1,0 +1,1 @@
+"""Subscriptions, and the notices that they are owed."""

@@ -1,0 +1,1 @@
+"""The list of dreams, search and bulk downloads."""

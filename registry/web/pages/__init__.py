@@ -1,0 +1,1 @@
+"""The pages of dreams, hits, papers, runs and registrants."""
