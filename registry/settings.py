@@ -14,6 +14,8 @@ from dream_client.bitcoin import header_settings
 from dream_client.calendars import DEFAULT_CALENDARS, DEFAULT_UPGRADE_HOSTS
 from dream_client.content import MAX_REQUEST_BYTES
 from registry.home import Home
+from registry.logs.formats import configuration
+from registry.logs.masking import passwords_in
 
 
 def _text(name: str, default: str = "") -> str:
@@ -58,12 +60,20 @@ REGISTRY_URL = _text("REGISTRY_URL", HOME.last_address()).rstrip("/")
 _address = urlsplit(REGISTRY_URL)
 if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
     raise RegistryError(f"REGISTRY_URL must look like https://dreams.example, not {REGISTRY_URL!r}")
+_https = _address.scheme == "https"
 
 REGISTRY_SIGNUP = _choice("REGISTRY_SIGNUP", "open", "invitation")
 REGISTRY_PROXIES = _number("REGISTRY_PROXIES", 0)
 REGISTRY_DAILY_QUOTA = _number("REGISTRY_DAILY_QUOTA", 10_000)
 REGISTRY_WRITES_PER_MINUTE = _number("REGISTRY_WRITES_PER_MINUTE", 3_000)
 REGISTRY_SCHEDULE_SECONDS = _number("REGISTRY_SCHEDULE_SECONDS", 0)
+REGISTRY_WEB_WORKERS = max(1, _number("REGISTRY_WEB_WORKERS", 2))
+REGISTRY_OPERATORS = _items("REGISTRY_OPERATORS")
+if not all(re.fullmatch(r"[^@\s]+@[^@\s]+", address) for address in REGISTRY_OPERATORS):
+    raise RegistryError("REGISTRY_OPERATORS must be e-mail addresses, with commas between them")
+_backups = _text("REGISTRY_BACKUPS")
+REGISTRY_BACKUPS = HOME.root / Path(_backups).expanduser() if _backups else None
+REGISTRY_BACKUPS_KEPT = max(1, _number("REGISTRY_BACKUPS_KEPT", 14))
 
 LOG_REPOSITORY = REGISTRY_HOME / "log.git"
 LOG_MIRROR_URL = _text("LOG_MIRROR_URL")
@@ -126,7 +136,15 @@ DEBUG = False
 SECRET_KEY = _text("REGISTRY_SECRET_KEY") or HOME.secret_key()
 ALLOWED_HOSTS = [_address.hostname, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [REGISTRY_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _address.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
+if _https and REGISTRY_PROXIES:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _address.netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
+# HSTS for subdomains and preloading bind other sites than this one: the domain's owner decides.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_REQUEST_BYTES
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -139,6 +157,7 @@ CONTENT_SECURITY_POLICY = {
 }
 
 INSTALLED_APPS = [
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -161,6 +180,7 @@ INSTALLED_APPS = [
     "registry",
 ]
 MIDDLEWARE = [
+    "registry.logs.requests.RequestLogMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -208,11 +228,9 @@ TIME_ZONE = "UTC"
 USE_TZ = True
 LANGUAGE_CODE = "en"
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}
+_formats = ("json", "text") if _https else ("text", "json")
+_urls = (_text("DATABASE_URL"), BROKER_URL, _text("EMAIL_URL"), LOG_MIRROR_URL, JUDGE_URL)
+LOGGING_CONFIG = "registry.logs.formats.configure"
+LOGGING = configuration(
+    _choice("REGISTRY_LOG_FORMAT", *_formats), [SECRET_KEY, JUDGE_API_KEY, *passwords_in(*_urls)]
+)
