@@ -61,6 +61,12 @@ class Standing:
         return self.outcome in HITS and not self.pair.dream.control and not self.counted_under
 
     @property
+    def path(self) -> str:
+        """The pair's own page, which outlasts a reversal. A source outside arXiv has none."""
+        dream, paper = self.pair.dream, self.pair.paper
+        return hit_path(dream.public_id, paper.arxiv_id) if paper else dream.get_absolute_url()
+
+    @property
     def evidence(self) -> dict[str, Any]:
         found = self.verdict.content.get("evidence", {}) if self.verdict else self.pair.evidence
         return dict(found)
@@ -75,6 +81,10 @@ class Standing:
         if self.pair.paper is None:
             return []
         return ["title", "abstract", "comments", *(["full text"] if self.full_text_checked else [])]
+
+
+def hit_path(dream_id: str, arxiv_id: str) -> str:
+    return f"/hits/{dream_id}/{arxiv_id}/"
 
 
 def clock_of(dream: Dream, state: ProofState) -> Clock:

@@ -1,11 +1,14 @@
-"""The words that pages use for outcomes, proofs and times."""
+"""The words that pages use for outcomes, proofs and times, and how they show a text."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from django import template
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from matching.outcomes import Outcome
+from registry.web.pages.prose import as_html, shortened
 
 register = template.Library()
 
@@ -35,6 +38,13 @@ _OUTCOMES = {
     Outcome.SAME_TOPIC: ("Same topic", "A loose match: not found to be the same idea."),
     Outcome.UNRELATED: ("Unrelated", "Judged to be on another problem."),
 }
+_TONES = {Outcome.REFUTED: "bad", Outcome.CANDIDATE: "info"}
+
+
+@register.filter
+def outcome_tone(outcome: str) -> str:
+    """The class of a tag for an outcome that is no hit."""
+    return _TONES.get(Outcome(outcome), "")
 
 
 @register.filter
@@ -62,3 +72,21 @@ def minute(moment: datetime) -> str:
 @register.filter
 def yes_no(answer: bool | None) -> str:
     return "undecided" if answer is None else "yes" if answer else "no"
+
+
+@register.filter
+def tex(text: str, marked: Iterable[str] = ()) -> str:
+    """Safe for any text. Not for an attribute or a title element: it writes MathML."""
+    return mark_safe(as_html(text, marked))
+
+
+@register.filter
+def short(text: str, limit: int) -> str:
+    return shortened(text, limit)
+
+
+@register.simple_tag(takes_context=True)
+def section_link(context: template.Context, path: str, label: str) -> str:
+    request = context.get("request")
+    current = ' aria-current="true"' if request and request.path.startswith(path) else ""
+    return format_html('<a href="{}"{}>{}</a>', path, mark_safe(current), label)

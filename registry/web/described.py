@@ -25,6 +25,7 @@ class Described:
     duplicate_of: str | None
     rating: Rating | None
     papers_searched: int
+    field: str
 
     @property
     def time(self) -> datetime:
@@ -50,7 +51,9 @@ def describe(found: Iterable[Dream]) -> list[Described]:
     verdicts = standings_by_dream({*dreams, *parents})
     proofs = proof_states(seqs)
     twins = dict(Twin.objects.filter(pk__in=seqs).values_list("pk", "original__public_id"))
-    searched = dict(Search.objects.filter(pk__in=seqs).values_list("pk", "papers"))
+    searches = Search.objects.filter(pk__in=seqs).values_list("pk", "papers", "field")
+    searched = {seq: papers for seq, papers, _ in searches}
+    fields = {seq: field for seq, _, field in searches}
 
     def fate(parent: Dream) -> str | None:
         if any(standing.outcome == Outcome.REFUTED for standing in verdicts[parent.seq]):
@@ -66,6 +69,8 @@ def describe(found: Iterable[Dream]) -> list[Described]:
             duplicate_of=twins.get(dream.seq),
             rating=max(dream.ratings.all(), key=lambda rating: rating.pk, default=None),
             papers_searched=searched.get(dream.seq, 0),
+            # It is drawn from the text, so it goes with the text.
+            field="" if dream.redacted_at else fields.get(dream.seq, ""),
         )
         for dream in dreams
     ]
