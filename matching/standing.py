@@ -1,9 +1,10 @@
 """What the verdicts amount to today. Anchoring and backfills change this, so it is derived."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
@@ -215,21 +216,30 @@ def standings_by_dream(dreams: Iterable[Dream]) -> dict[int, list[Standing]]:
     return found
 
 
-def hits(limit: int | None = None, before: int | None = None) -> list[Standing]:
+def iter_hits(
+    dreams: QuerySet[Dream] | None = None, before: int | None = None, step: int = _HITS_A_QUERY
+) -> Iterator[Standing]:
     """Newest verdict first. `before` is the sequence number of a verdict's entry."""
     possible = Pair.objects.filter(
         Q(verdict__same_idea=True) | Q(verdict__cites=True),
         verdict__paper_date__gt=F("dream__received"),
         dream__control=False,
     ).order_by("-verdict__entry_id")
-    found: list[Standing] = []
-    while limit is None or len(found) < limit:
+    if dreams is not None:
+        possible = possible.filter(dream__in=dreams)
+    while True:
         page = possible if before is None else possible.filter(verdict__entry_id__lt=before)
-        if not (batch := standings(page[:_HITS_A_QUERY])):
-            break
-        found += [standing for standing in batch if standing.is_hit]
-        if len(batch) < _HITS_A_QUERY:
-            break
+        batch = standings(page[:step])
+        yield from (standing for standing in batch if standing.is_hit)
+        if len(batch) < step:
+            return
         assert batch[-1].verdict
-        before = batch[-1].verdict.entry_id
-    return found[:limit]
+        before, step = batch[-1].verdict.entry_id, _HITS_A_QUERY
+
+
+def hits(
+    limit: int | None = None, before: int | None = None, dreams: QuerySet[Dream] | None = None
+) -> list[Standing]:
+    # Most such pairs are hits, so a short list need not read a full batch.
+    step = _HITS_A_QUERY if limit is None else min(_HITS_A_QUERY, 2 * limit + 10)
+    return list(islice(iter_hits(dreams, before, step), limit))
