@@ -2,11 +2,16 @@
 
 import logging
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Literal, get_args
 
 from celery import Celery
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 from django.utils.module_loading import import_string
 
 from common.errors import RegistryError
@@ -15,38 +20,52 @@ from common.locks import Busy
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "registry.settings")
 logger = logging.getLogger(__name__)
 
+# Only `log` needs the home that holds the signing key and the git repository.
+Queue = Literal["log", "notices", "papers", "matching"]
+QUEUES: tuple[Queue, ...] = get_args(Queue)
+_HOUR = 3600
+# A job with a longer interval is offered this often, and PostgreSQL says whether it is due.
+_LONGEST_TIMER = 60
+
 
 @dataclass(frozen=True)
 class Job:
     function: str
     seconds: int
-    options: dict[str, bool]
+    queue: Queue
+    options: Mapping[str, bool] = field(default_factory=dict)
 
 
 JOBS = {
-    "checkpoint": Job("timestamps.publishing.checkpoint", 5, {"wait": False}),
-    "check_git": Job("timestamps.publishing.checkpoint", 6 * 3600, {"fsck": True}),
-    "mirror": Job("timestamps.mirror.push_mirror", 60, {"wait": False}),
-    "anchor": Job("timestamps.anchoring.anchor", 30, {"wait": False, "only_due": True}),
-    "harvest": Job("papers.harvest.harvest_if_due", 30, {}),
-    "backfill": Job("papers.harvest.backfill_step", 60, {}),
-    "match": Job("matching.jobs.match", 15, {"scheduled": True}),
-    "mail": Job("accounts.outbox.send_due", 2, {}),
-    "tidy_addresses": Job("accounts.signin.forget_unclaimed", 3600, {}),
-    "tidy_sessions": Job("accounts.sessions.forget_expired", 3600, {}),
-    "tidy_limits": Job("accounts.limits.forget_past_windows", 3600, {}),
+    "checkpoint": Job("timestamps.publishing.checkpoint", 5, "log", {"wait": False}),
+    "check_git": Job("timestamps.publishing.checkpoint", 6 * _HOUR, "log", {"fsck": True}),
+    "mirror": Job("timestamps.mirror.push_mirror", 60, "log", {"wait": False}),
+    "anchor": Job("timestamps.anchoring.anchor", 30, "log", {"wait": False, "only_due": True}),
+    "mail": Job("accounts.outbox.send_due", 2, "notices"),
+    "tidy_addresses": Job("accounts.signin.forget_unclaimed", _HOUR, "notices"),
+    "tidy_sessions": Job("accounts.sessions.forget_expired", _HOUR, "notices"),
+    "tidy_limits": Job("accounts.limits.forget_past_windows", _HOUR, "notices"),
+    "harvest": Job("papers.harvest.harvest_if_due", 30, "papers"),
+    "backfill": Job("papers.harvest.backfill_step", 60, "papers"),
+    "match": Job("matching.jobs.match", 15, "matching", {"scheduled": True}),
 }
 _failing: set[str] = set()
 
 
 def run_job(name: str) -> None:
     # Imported late: the schedule itself then needs neither the models nor the matcher.
-    function: Callable[..., object] = import_string(JOBS[name].function)
+    from registry.turns import take_turn
+
+    job = JOBS[name]
+    work: Callable[[], object] = partial(import_string(job.function), **job.options)
     try:
-        function(**JOBS[name].options)
+        if job.seconds > _LONGEST_TIMER:
+            take_turn(name, timedelta(seconds=job.seconds), work)
+        else:
+            work()
     except Busy:
         return
-    except RegistryError as error:
+    except (RegistryError, OperationalError, InterfaceError) as error:
         # An outage is reported when it begins; /status/ shows it for as long as it lasts.
         if name not in _failing:
             logger.warning("%s: %s", name, error)
@@ -55,9 +74,9 @@ def run_job(name: str) -> None:
         _failing.discard(name)
 
 
-def _interval(job: Job) -> int:
+def _timer(job: Job) -> int:
     chosen: int = settings.REGISTRY_SCHEDULE_SECONDS
-    return chosen if chosen and job.seconds <= 60 else job.seconds
+    return _LONGEST_TIMER if job.seconds > _LONGEST_TIMER else chosen or job.seconds
 
 
 app = Celery("registry")
@@ -65,21 +84,39 @@ app.conf.update(
     broker_url=settings.BROKER_URL,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    broker_channel_error_retry=True,
+    # A broker whose machine vanished closes no socket.
+    broker_transport_options={"socket_timeout": 30, "socket_connect_timeout": 10},
     task_ignore_result=True,
+    task_routes={name: {"queue": job.queue} for name, job in JOBS.items()},
+    result_expires=None,
     worker_hijack_root_logger=False,
     worker_enable_remote_control=False,
-    # No file of last runs: after a restart each job simply waits for its next turn.
-    beat_scheduler="celery.beat:Scheduler",
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    beat_scheduler="registry.services.beat:Scheduler",
     beat_schedule={
-        name: {"task": name, "schedule": _interval(job), "options": {"expires": 3 * _interval(job)}}
+        name: {
+            "task": name,
+            "schedule": _timer(job),
+            "options": {"queue": job.queue},
+            # So every job is offered as soon as the schedule starts.
+            "last_run_at": datetime.fromtimestamp(0, UTC),
+        }
         for name, job in JOBS.items()
     },
 )
 
 
 def _register(name: str) -> None:
+    running = threading.Lock()
+
     def task() -> None:
-        run_job(name)
+        # A worker has a thread for each job. A slow job must not take those of the others.
+        if running.acquire(blocking=False):
+            try:
+                run_job(name)
+            finally:
+                running.release()
 
     app.task(name=name)(task)
 

@@ -1,4 +1,4 @@
-"""Run the broker, web server, worker and schedule together until told to stop."""
+"""Run the broker, web server, workers and schedule together until told to stop."""
 
 import errno
 import os
@@ -14,16 +14,16 @@ from pathlib import Path
 import httpx
 from django.conf import settings
 from filelock import FileLock, Timeout
-from kombu.exceptions import KombuError
 
 from common.errors import RegistryError
 from dream_client.files import write_private
 from registry.home import Home
-from registry.schedule import app
+from registry.schedule import Queue
 from registry.services.identity import as_service_user, check_enterable, make_service_folder
 from registry.services.postgres import Postgres
 from registry.services.processes import Child, Children
 from registry.services.programs import ensure_programs
+from registry.services.workers import SCHEDULE_ARGUMENTS, check_broker, holds_key, worker_arguments
 
 _READY_SECONDS = 120
 
@@ -71,7 +71,7 @@ def run(
     if settings.EMBEDDED_BROKER:
         children.start(_broker(home))
     else:
-        _check_broker()
+        check_broker()
     for child in _python_children(home, listener):
         children.start(child)
     deadline = time.monotonic() + _READY_SECONDS
@@ -88,14 +88,6 @@ def run(
                 Postgres(home).ensure_running()
             except RegistryError as error:
                 print(error, file=sys.stderr)
-
-
-def _check_broker() -> None:
-    try:
-        with app.connection_for_write(connect_timeout=10) as broker:
-            broker.ensure_connection(max_retries=2, interval_start=1, interval_step=1)
-    except (KombuError, KeyError, ValueError) as error:
-        raise RegistryError(f"CELERY_BROKER_URL cannot be reached: {error}") from None
 
 
 def _answers(address: str) -> bool:
@@ -132,8 +124,10 @@ def _python_children(home: Home, listener: socket.socket) -> list[Child]:
     environment = {**os.environ, **absolute, "REGISTRY_HOME": str(home.root)}
     options = {"cwd": home.root / "run", "env": environment}
     python = [sys.executable, "-W", "ignore:You're running the worker with superuser", "-m"]
-    celery = [*python, "celery", "--quiet", "--app", "registry.schedule"]
-    worker = "worker --pool threads --concurrency 8 --without-gossip --without-mingle"
+    celery = [*python, "celery", "--app", "registry.schedule"]
+    # With its own broker no other home can sign, and /status/ should name a missing key.
+    signs = holds_key() or settings.EMBEDDED_BROKER
+    prompt: list[Queue] = ["log", "notices"] if signs else ["notices"]
     web = (
         "registry.wsgi --workers 2 --threads 8 --preload --log-level warning --no-control-socket "
         "--limit-request-line 8190"
@@ -144,6 +138,8 @@ def _python_children(home: Home, listener: socket.socket) -> list[Child]:
             [*python, "gunicorn", "--bind", f"fd://{listener.fileno()}", *web.split()],
             {**options, "pass_fds": [listener.fileno()]},
         ),
-        Child("worker", [*celery, *worker.split(), "--without-heartbeat"], options),
-        Child("schedule", [*celery, "beat"], options),
+        Child("worker", [*celery, *worker_arguments(prompt)], options),
+        # A process apart, so that its arithmetic cannot hold up a checkpoint or a notice.
+        Child("matching worker", [*celery, *worker_arguments(["papers", "matching"])], options),
+        Child("schedule", [*celery, *SCHEDULE_ARGUMENTS], options),
     ]
