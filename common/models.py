@@ -14,3 +14,10 @@ class Heartbeat(models.Model):
         return self.failed_at is not None and (
             self.succeeded_at is None or self.failed_at > self.succeeded_at
         )
+
+
+class Backup(models.Model):
+    """A backup that was written whole. Whether its file still exists is not known here."""
+
+    taken_at = models.DateTimeField(db_index=True)
+    entries = models.BigIntegerField(help_text="How many entries of the log it holds.")

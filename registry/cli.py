@@ -7,18 +7,18 @@ from contextlib import ExitStack
 
 import django
 from django.conf import settings
-from django.core.management import call_command, execute_from_command_line, get_commands
-from django.db import DatabaseError, OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import execute_from_command_line, get_commands
+from django.db import OperationalError, connection
 
 from common.errors import RegistryError
-from common.locks import job_lock
 from registry.home import Home
+from registry.migrating import migrate
 from registry.services.postgres import Postgres
 
 _WITHOUT_DATABASE = {"check", "diffsettings"}
 _WITHOUT_MIGRATING = {"dbshell", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
-_PGVECTOR_ADVICE = "Install pgvector, and have a superuser run CREATE EXTENSION vector in it. "
+# The first needs an empty database, and the second must start while the database is down.
+_WITHOUT_MIGRATING |= {"restore_backup", "watch"}
 # The demo must never reach a real registry's database, queue, mirror or address.
 _NOT_FOR_THE_DEMO = ("DATABASE_URL", "CELERY_BROKER_URL", "EMAIL_URL", "LOG_MIRROR_URL")
 
@@ -49,16 +49,19 @@ def _run(arguments: list[str]) -> None:
     django.setup()
     wants_help = bool({"-h", "--help"} & set(arguments))
     with ExitStack() as stack:
-        if command in get_commands() and _needs_database(command) and not wants_help:
+        if command in get_commands() and _needs_database(arguments) and not wants_help:
             if settings.EMBEDDED_DATABASE:
                 stack.enter_context(Postgres(settings.HOME).in_use())
             stack.callback(connection.close)
             if command not in _WITHOUT_MIGRATING:
-                _migrate()
+                migrate()
         execute_from_command_line(arguments)
 
 
-def _needs_database(command: str) -> bool:
+def _needs_database(arguments: list[str]) -> bool:
+    command = arguments[1]
+    if command == "restore_backup":
+        return "--check" not in arguments
     # Only a judge's cache and caps are stored.
     return bool(settings.JUDGE_URL) if command == "evaluate" else command not in _WITHOUT_DATABASE
 
@@ -71,14 +74,3 @@ def _enter_demo_home() -> None:
         demo.demo_marker.write_text("This home holds examples. It stamps nothing.\n")
         os.environ |= {"REGISTRY_HOME": str(demo.root), "REGISTRY_PROGRAMS": str(home.programs)}
     os.environ.pop("REGISTRY_URL", None)
-
-
-def _migrate() -> None:
-    with job_lock("migrate"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            try:
-                call_command("migrate", verbosity=0, interactive=False)
-            except DatabaseError as error:
-                advice = _PGVECTOR_ADVICE if '"vector"' in str(error) else ""
-                raise RegistryError(f"could not set up the database. {advice}{error}") from error

@@ -13,6 +13,7 @@ from dream_client.files import write_private
 
 # A socket's path may have 103 bytes on macOS, and PostgreSQL adds /.s.PGSQL.5432.
 _LONGEST_SOCKET_FOLDER = 88
+SECRET_KEY_FILE = "django.secret"
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class Home:
         return self.root / "keys"
 
     @property
+    def backups(self) -> Path:
+        return self.root / "backups"
+
+    @property
     def demo_marker(self) -> Path:
         return self.root / "DEMO"
 
@@ -76,7 +81,7 @@ class Home:
             return "http://127.0.0.1:8000"
 
     def secret_key(self) -> str:
-        path = self.keys / "django.secret"
+        path = self.keys / SECRET_KEY_FILE
         if not path.exists():
             self.create()
             write_private(path, secrets.token_urlsafe(48).encode(), replace=False)

@@ -176,6 +176,7 @@ INSTALLED_APPS = [
     "matching.catalogue",
     "matching.controls",
     "scores",
+    "scores.backtest",
     "notifications",
     "registry",
 ]

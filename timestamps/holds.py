@@ -16,6 +16,10 @@ BEHIND_GIT = (
     "its git repository has checkpoints or proofs that the database lacks. "
     "The operator must restore from that repository (docs/log-operations.md)."
 )
+FROM_BACKUP = (
+    "it was restored from a backup, and may have published more since. "
+    "The operator must let it catch up (docs/log-operations.md)."
+)
 _checked_connections: WeakSet[object] = WeakSet()
 
 

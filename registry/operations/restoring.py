@@ -19,6 +19,7 @@ from dream_client import layout
 from dream_client.audit import audit_log
 from dream_client.clone import open_log
 from dream_client.errors import ClientError
+from dream_client.notes import TreeHead
 from dream_client.record import Malformed, Record, body_content
 from dreams import projection
 from dreams.models import Dream, Run
@@ -54,22 +55,31 @@ class Restored:
     notices: list[str] = field(default_factory=list)
 
 
-def restore(source: str, *, show: bool = False) -> Restored:
+def restore(source: str | None, *, show: bool = False) -> Restored:
     """With a mirror set, it then catches up with that, and may sign again."""
     done = Restored()
     with job_lock("git"):
-        _take(source, done, show)
+        if source is not None:
+            _take(source, done, show)
         if is_behind_git():
             _take_own_repository(done, show)
         if mirror := mirror_url():
             try:
-                resume_signing(_take(mirror, done, show))
+                _follow_mirror(mirror, done, show)
             except RegistryError as error:
                 done.notices.append(f"The mirror does not lift the hold: {error}")
         write_git(afresh=True)
     done.size, done.on_hold = signed_size(), bool(keys.identity().hold)
     done.notices += anchor(ask_calendars=False).problems[:3]
     return done
+
+
+def _follow_mirror(mirror: str, done: Restored, show: bool) -> None:
+    latest = _take(mirror, done, show)
+    # A mirror that had stopped following says nothing about where the log ended.
+    if (size := TreeHead.parse(latest).size) < signed_size():
+        raise RegistryError(f"it has only {size:,} of the {signed_size():,} signed entries")
+    resume_signing(latest)
 
 
 def _take_own_repository(done: Restored, show: bool) -> None:

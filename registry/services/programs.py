@@ -21,9 +21,16 @@ def ensure_programs(folder: Path) -> Path:
     prefix = folder / f"postgresql-{POSTGRES_MAJOR}"
     # The prefix is written into its programs, so a home that was moved needs them anew.
     marker = prefix / ".installed-at"
+
+    def is_installed() -> bool:
+        return marker.exists() and marker.read_bytes() == os.fsencode(prefix)
+
+    # Without the lock, since in a container image the folder cannot be written.
+    if is_installed():
+        return prefix / "bin"
     make_enterable_folder(folder)
     with FileLock(folder / "install.lock"):
-        if not marker.exists() or marker.read_bytes() != os.fsencode(prefix):
+        if not is_installed():
             print("Fetching PostgreSQL, pgvector and Valkey (about 55 MB)...", file=sys.stderr)
             shutil.rmtree(prefix, ignore_errors=True)
             umask = os.umask(0o022)

@@ -1,0 +1,1 @@
+"""Back up the database, keys and log as one file, and put them back."""
