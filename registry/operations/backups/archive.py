@@ -46,8 +46,9 @@ def _sums(folder: Path) -> dict[str, str]:
     return sums
 
 
-def _without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    return member.replace(mode=0o600, uid=0, gid=0, uname="", gname="")
+def _for_owner_alone(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.mode = 0o600
+    return member
 
 
 def pack(folder: Path, target: Path) -> None:
@@ -58,7 +59,7 @@ def pack(folder: Path, target: Path) -> None:
     with _private(draft) as file:
         with tarfile.open(fileobj=file, mode="w") as tar:
             for name in [*sums, _SUMS]:
-                tar.add(folder / name, name, filter=_without_owner)
+                tar.add(folder / name, name, filter=_for_owner_alone)
         file.flush()
         os.fsync(file.fileno())
     draft.rename(target)

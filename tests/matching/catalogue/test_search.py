@@ -1,5 +1,3 @@
-
-
 from dreams.models import Dream
 from matching.catalogue.meanings import index_meanings
 from matching.catalogue.neighbours import neighbours
