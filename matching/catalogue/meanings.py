@@ -7,6 +7,7 @@ from pgvector import HalfVector
 from pgvector.django import MaxInnerProduct
 
 from dreams.models import Dream
+from matching.catalogue.embedder import vector_of
 from matching.catalogue.models import WIDTH, Meaning
 from matching.engine import reading
 from matching.engine.embedding import DEFAULT_MODEL, MINILM, Vectors
@@ -51,8 +52,9 @@ def _embed(seqs: list[int]) -> None:
         Meaning.objects.filter(pk=dream.pk).update(vector=HalfVector(vector))
 
 
-def any_indexed() -> bool:
-    return Meaning.objects.filter(vector__isnull=False).exists()
+def meaning_of(text: str) -> Vectors | None:
+    """None where search by meaning is unavailable: no dream has a vector, or no model loads."""
+    return vector_of(text) if Meaning.objects.filter(vector__isnull=False).exists() else None
 
 
 def nearest(vector: Vectors, among: QuerySet[Dream]) -> dict[int, float]:

@@ -13,7 +13,7 @@ from dream_client.content import DreamId, ShortText, explain
 from dreams.filters import DreamFilter
 from dreams.models import Dream
 from matching.catalogue import meanings, outcomes, words
-from matching.catalogue.embedder import vector_of
+from matching.engine.embedding import Vectors
 from matching.models import Twin
 from matching.outcomes import Outcome
 
@@ -82,12 +82,17 @@ class DreamSearch(DreamFilter):
 
     def matching(self, seqs: Collection[int]) -> set[int]:
         """Those of these dreams that the search finds, near-duplicates too."""
-        dreams = self.filtered().filter(pk__in=seqs)
-        if self.is_by_meaning and (vector := vector_of(self.q or "")) is not None:
-            return self.by_outcome(meanings.close_to(vector, dreams))
-        if self.q:
-            dreams = dreams.filter(words.holding(self.q))
+        if (vector := self.meaning()) is not None:
+            return self.by_outcome(meanings.close_to(vector, self.filtered().filter(pk__in=seqs)))
+        dreams = self.with_words().filter(pk__in=seqs)
         return self.by_outcome(set(dreams.values_list("pk", flat=True)))
+
+    def meaning(self) -> Vectors | None:
+        """None where words decide: by choice, or since meaning is unavailable."""
+        return meanings.meaning_of(self.q or "") if self.is_by_meaning else None
+
+    def with_words(self) -> QuerySet[Dream]:
+        return self.filtered().filter(words.holding(self.q)) if self.q else self.filtered()
 
     def filtered(self) -> QuerySet[Dream]:
         """All that SQL can say, less `q`. `by_outcome` has the last word."""
