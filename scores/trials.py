@@ -23,8 +23,10 @@ class Firsts:
     loose: float | None = None
     # A candidate that nobody has judged.
     unjudged: float | None = None
-    # A candidate or a machine's verdict that no person has reviewed.
+    # A candidate or a machine's discovery that no person has reviewed. Never an adoption.
     unreviewed: float | None = None
+    # A mention of the dream that nobody has decided: an adoption, perhaps.
+    open_citation: float | None = None
 
 
 @dataclass(frozen=True)
@@ -75,3 +77,33 @@ class Trial:
     distance: float | None = None
     # The owner's last rating before any matching paper appeared.
     useful: bool | None = None
+
+
+@dataclass(frozen=True)
+class Night:
+    """What a daemon reported of one run. None is "not reported", never zero."""
+
+    # As in the label `run` of its dreams.
+    id: str
+    generator: str = ""
+    pairs_sampled: int | None = None
+    none_outputs: int | None = None
+    critic_kills: int | None = None
+    corpus_duplicates: int | None = None
+    dreams_published: int | None = None
+    usd: float | None = None
+
+
+@dataclass(frozen=True)
+class Reviews:
+    """What independent people made of the machine's answers."""
+
+    # Pairs that a machine called the same idea, and how many of them a person did not.
+    marked: int = 0
+    false_positives: int = 0
+    # Candidates of the local matcher, and how many of them were the same idea.
+    candidates: int = 0
+    candidates_confirmed: int = 0
+    # The random sample of pairs that a machine passed over, and how many were the same idea.
+    passed_over: int = 0
+    misses: int = 0
