@@ -1,0 +1,1 @@
+"""Estimators on plain arrays. docs/statistics.md defines each."""

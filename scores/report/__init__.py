@@ -1,0 +1,145 @@
+"""All the figures for a set of trials. The same trials always give the same report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from scores.report import nulls, waiting
+from scores.report.chance import Check, chance, check
+from scores.report.groups import compare, usefulness
+from scores.report.output import diversity, funnels
+from scores.report.rates import FEWEST_IDEAS, by_day, rounded, share_of_count
+from scores.report.sample import LABELS, Sample
+from scores.report.shape import Counts, Curve, Headline, MatcherErrors, NamedLift, Report
+from scores.trials import Night, Reviews, Trial
+
+__all__ = ["HORIZONS", "Report", "as_json", "from_json", "report"]
+
+HORIZONS = (90, 180, 365)
+_JSON = TypeAdapter(Report)
+
+
+def report(
+    trials: Sequence[Trial],
+    *,
+    nights: Sequence[Night] = (),
+    reviews: Reviews | None = None,
+    horizons: Sequence[int] = HORIZONS,
+) -> Report:
+    horizons = sorted(set(horizons))
+    if not horizons or horizons[0] <= 0:
+        raise ValueError("horizons must be one or more positive numbers of days")
+    table = Sample.of(trials)
+    dreams, controls = (table.where(table["kind"] == kind) for kind in ("dream", "control"))
+    paired, decoys = nulls.paired_with_decoys(dreams, table.where(table["kind"] == "decoy"))
+    days = nulls.common_day(dreams, horizons)
+    day = days or horizons[0]
+    counts = _counts(dreams, controls, decoys)
+    fairness = [check(decoys, "words"), check(decoys, "closeness")]
+    shown = {
+        "dreams": dreams.strict(),
+        "reviewed": dreams.strict(basis="reviewed"),
+        "adoption": dreams.strict("adoption"),
+        "dreams_with_decoys": paired.strict(),
+        "decoys": decoys.strict(),
+    }
+    grid = waiting.curve_days(dreams)
+    return Report(
+        counts=counts,
+        horizons=horizons,
+        days=days,
+        headline=_headline(dreams, decoys, counts, fairness, days, day),
+        series=[waiting.series(dreams, *kind, horizons) for kind in waiting.KINDS],
+        curves=[Curve(name, waiting.curve(bounds, grid)) for name, bounds in shown.items()],
+        leads=waiting.leads(dreams),
+        lifts=_lifts(dreams, controls, decoys, horizons),
+        fairness=fairness,
+        chance=[chance(decoys, measure) for measure in ("strict", "with_donors", "loose")],
+        matcher=_matcher_errors(reviews) if reviews else None,
+        comparisons=[compare(dreams, decoys, controls, label, day) for label in LABELS],
+        funnels=funnels(dreams, nights),
+        diversity=diversity(dreams),
+        usefulness=usefulness(dreams, day),
+    )
+
+
+def as_json(found: Report) -> dict[str, Any]:
+    return dict(_JSON.dump_python(found, mode="json"))
+
+
+def from_json(data: dict[str, Any]) -> Report:
+    return _JSON.validate_python(data)
+
+
+def _counts(dreams: Sample, controls: Sample, decoys: Sample) -> Counts:
+    states = dreams["state"]
+    return Counts(
+        dreams=len(dreams),
+        ideas=dreams.ideas(),
+        followed=int((dreams["followed"] > 0).sum()),
+        already_known=int((states == "already_known").sum()),
+        unrevealed=int((states == "unrevealed").sum()),
+        withdrawn=int((states == "withdrawn").sum()),
+        redacted=int((states == "redacted").sum()),
+        awaiting_judgement=int((dreams["unjudged"] < dreams.first("discovery")).sum()),
+        hits=dreams.ideas(dreams.has_hit()),
+        discoveries=dreams.ideas(np.isfinite(dreams.first("discovery"))),
+        adoptions=dreams.ideas(np.isfinite(dreams.first("adoption"))),
+        controls=len(controls),
+        decoys=len(decoys),
+        with_decoys=int(dreams["has_decoys"].sum()),
+        donor_matches=int(np.isfinite(decoys["donor_match"]).sum()),
+        mirrored=int((dreams["mirror_papers"] > 0).sum()),
+    )
+
+
+def _lifts(
+    dreams: Sample, controls: Sample, decoys: Sample, horizons: list[int]
+) -> list[NamedLift]:
+    found = [
+        NamedLift("decoys", measure, day, nulls.over_decoys(dreams, decoys, measure, day))
+        for measure in nulls.MEASURES
+        for day in horizons
+    ]
+    found += [
+        NamedLift("control_arm", name, day, nulls.over_control_arms(dreams, controls, name, day))
+        for name in nulls.MEASURES
+        if name != "with_donors"
+        for day in horizons
+    ]
+    mirrored: tuple[nulls.Measure, ...] = ("strict", "loose")
+    return found + [NamedLift("mirror", m, None, nulls.over_mirror(dreams, m)) for m in mirrored]
+
+
+def _headline(
+    dreams: Sample, decoys: Sample, counts: Counts, checks: list[Check], days: int | None, day: int
+) -> Headline:
+    bounds = decoys.strict()
+    known = decoys.ideas(decoys["followed"] > 0) >= FEWEST_IDEAS
+    by_chance, at_most = (
+        rounded(float(cohort.weights @ cohort.hit)) if known else None
+        for cohort in (bounds.judged, bounds.most)
+    )
+    return Headline(
+        dreams=counts.dreams,
+        hits=counts.hits,
+        awaiting_judgement=counts.awaiting_judgement,
+        days=days,
+        rate=by_day(dreams.strict(), day).rate(),
+        lift=nulls.over_decoys(dreams, decoys, "strict", day),
+        mirror=nulls.over_mirror(dreams, "strict"),
+        hits_compared=dreams.where(dreams["has_decoys"]).strict().judged.hits(),
+        hits_by_chance=by_chance,
+        hits_by_chance_at_most=at_most,
+        easy_null=any(one.finding == "lower" for one in checks),
+    )
+
+
+def _matcher_errors(reviews: Reviews) -> MatcherErrors:
+    return MatcherErrors(
+        share_of_count(reviews.false_positives, reviews.marked),
+        share_of_count(reviews.candidates_confirmed, reviews.candidates),
+        share_of_count(reviews.misses, reviews.passed_over),
+    )

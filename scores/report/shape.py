@@ -1,0 +1,100 @@
+"""The report's parts. They are public: the API, backtests and seasons all give this shape."""
+
+from dataclasses import dataclass
+
+from scores.report.chance import Chance, Check
+from scores.report.groups import Comparison, Usefulness
+from scores.report.nulls import Measure, Null
+from scores.report.output import Diversity, Funnel
+from scores.report.rates import Lift, Rate
+from scores.report.waiting import Leads, Point, Series
+
+
+@dataclass(frozen=True)
+class Counts:
+    """`dreams` is the denominator of the headline: all but controls, whatever became of them."""
+
+    dreams: int
+    ideas: int
+    followed: int
+    already_known: int
+    unrevealed: int
+    withdrawn: int
+    redacted: int
+    awaiting_judgement: int
+    # Ideas with a hit of either kind, and of each.
+    hits: int
+    discoveries: int
+    adoptions: int
+    controls: int
+    decoys: int
+    with_decoys: int
+    donor_matches: int
+    mirrored: int
+
+
+@dataclass(frozen=True)
+class Headline:
+    """Independent discoveries by day `days`, on either basis."""
+
+    dreams: int
+    hits: int
+    awaiting_judgement: int
+    days: int | None
+    rate: Rate
+    lift: Lift
+    mirror: Lift
+    # Dreams with decoys that had a discovery within their follow-up, and what the decoys had.
+    hits_compared: int
+    hits_by_chance: float | None
+    hits_by_chance_at_most: float | None
+    # The decoys are shorter than the dreams, or further from the literature.
+    easy_null: bool
+
+
+@dataclass(frozen=True)
+class NamedLift:
+    null: Null
+    measure: Measure
+    # None for the mirror, which counts papers and not days.
+    days: int | None
+    lift: Lift
+
+
+@dataclass(frozen=True)
+class Curve:
+    name: str
+    points: list[Point]
+
+
+@dataclass(frozen=True)
+class MatcherErrors:
+    false_positives: Rate
+    candidates_confirmed: Rate
+    misses: Rate
+
+
+@dataclass(frozen=True)
+class Report:
+    counts: Counts
+    horizons: list[int]
+    # The horizon of the headline and the comparisons. None until enough dreams reach one.
+    days: int | None
+    headline: Headline
+    series: list[Series]
+    curves: list[Curve]
+    leads: list[Leads]
+    lifts: list[NamedLift]
+    fairness: list[Check]
+    chance: list[Chance]
+    matcher: MatcherErrors | None
+    comparisons: list[Comparison]
+    funnels: list[Funnel]
+    diversity: list[Diversity]
+    usefulness: Usefulness
+
+    def lift(self, null: Null, measure: Measure = "strict") -> Lift:
+        """At the headline's horizon."""
+        days = None if null == "mirror" else self.days or self.horizons[0]
+        wanted = (null, measure, days)
+        return next((n.lift for n in self.lifts if (n.null, n.measure, n.days) == wanted), Lift())
