@@ -41,6 +41,7 @@ JOBS = {
     "check_git": Job("timestamps.publishing.checkpoint", 6 * _HOUR, "log", {"fsck": True}),
     "mirror": Job("timestamps.mirror.push_mirror", 60, "log", {"wait": False}),
     "anchor": Job("timestamps.anchoring.anchor", 30, "log", {"wait": False, "only_due": True}),
+    "backup": Job("registry.operations.backups.schedule.back_up_if_due", 600, "log"),
     "mail": Job("accounts.outbox.send_due", 2, "notices"),
     "tidy_addresses": Job("accounts.signin.forget_unclaimed", _HOUR, "notices"),
     "tidy_sessions": Job("accounts.sessions.forget_expired", _HOUR, "notices"),

@@ -141,7 +141,7 @@ if _https and REGISTRY_PROXIES:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = True
     SECURE_SSL_HOST = _address.netloc
-    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_REDIRECT_EXEMPT = ["^healthz"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
 # HSTS for subdomains and preloading bind other sites than this one: the domain's owner decides.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]

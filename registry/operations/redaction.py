@@ -14,7 +14,7 @@ from timestamps.models import Body, Entry
 
 REASONS = ("legal", "privacy")
 _ANSWERED = ("answered_citation", "answered_authorship", "earlier_versions")
-_WITH_PROSE = ("dream", "withdrawal", "verdict")
+WITH_PROSE = ("dream", "withdrawal", "verdict")
 
 
 def redact(public_id: str, reason: str) -> int:
@@ -25,7 +25,7 @@ def redact(public_id: str, reason: str) -> int:
     public_id = public_id.strip().lower()
     # With git's lock, so that no batch in progress publishes a gap that no entry explains.
     with job_lock("git"), appending() as log:
-        entries = Entry.objects.filter(kind__in=_WITH_PROSE)
+        entries = Entry.objects.filter(kind__in=WITH_PROSE)
         if not entries.filter(public_id=public_id).exists():
             raise RegistryError(f"the log has no dream, withdrawal or verdict {public_id}")
         done = Entry.objects.filter(kind="redaction").values("refers_to")

@@ -20,7 +20,7 @@ class Command(ReportingCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("file", type=Path, help="a file that `backup` wrote")
+        parser.add_argument("file", type=Path, help="a file that `backup` wrote, or - for stdin")
         parser.add_argument("--check", action="store_true", help="only check that it is whole")
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -1,6 +1,7 @@
 import os
 import shlex
 import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.core.management.base import CommandParser
 from common import commands
 from registry.operations.demo import fill_demo
 from registry.services import serving
+from registry.watching.alarms import keep_watch
 from timestamps.holds import hold_if_behind_git
 
 _FIRST_DREAM = """\
@@ -53,7 +55,12 @@ class Command(commands.Command):
                 )
                 self.stdout.flush()
 
-            serving.run(home, children, listener, announce)
+            stopping = threading.Event()
+            threading.Thread(target=keep_watch, args=[stopping], daemon=True).start()
+            try:
+                serving.run(home, children, listener, announce)
+            finally:
+                stopping.set()
 
 
 def _own_command() -> str:

@@ -4,7 +4,9 @@ import hashlib
 import os
 import re
 import shutil
+import sys
 import tarfile
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -86,7 +88,11 @@ def unpack(source: Path, folder: Path) -> Manifest:
 
 
 def _extract(source: Path, folder: Path) -> None:
-    with tarfile.open(source, "r:") as tar:
+    piped = str(source) == "-"
+    with (
+        nullcontext(sys.stdin.buffer) if piped else source.open("rb") as stream,
+        tarfile.open(fileobj=stream, mode="r|", bufsize=2**20) as tar,
+    ):
         for member in tar:
             content = tar.extractfile(member) if member.isfile() else None
             if not content or not _MEMBER.fullmatch(member.name) or (folder / member.name).exists():

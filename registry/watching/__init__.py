@@ -1,0 +1,1 @@
+"""Notice work that has waited too long, and tell the operator."""
