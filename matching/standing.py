@@ -62,6 +62,12 @@ class Standing:
         return self.outcome in HITS and not self.pair.dream.control and not self.counted_under
 
     @property
+    def was_sealed(self) -> bool:
+        """Whether only the dream's hash was public when the paper appeared."""
+        public_since = self.clock.public_since
+        return public_since is None or public_since >= self.paper_date
+
+    @property
     def path(self) -> str:
         """The pair's own page, which outlasts a reversal. A source outside arXiv has none."""
         dream, paper = self.pair.dream, self.pair.paper
