@@ -34,7 +34,7 @@ def find_run_records(
 ) -> RunRecords:
     """`verdict_files` holds those already read: one file serves all of a home's nights."""
     records = RunRecords()
-    if not run_id or Path(run_id).name != run_id:
+    if not run_id or "\0" in run_id or Path(run_id).name != run_id:
         return records
     beside = [copy.folder for copy in copies if copy.folder.name == run_id]
     homes = [folder.parent.parent for folder in beside] + [copy.folder for copy in copies]

@@ -182,3 +182,9 @@ def test_broken_metadata_is_named_and_not_quoted(tmp_path):
     edit(path, '"CANARY Owner"', "CANARY: Owner")
     assert "metadata.yaml, line 3: not valid YAML" in refusal(tmp_path)
     assert "CANARY" not in refusal(tmp_path)
+
+
+@pytest.mark.parametrize("run", ["a\0b", "x" * 5000, "..", "a/b"])
+def test_a_run_id_that_names_no_folder_costs_no_dream(morning, run):
+    write(morning, HEADER.replace(RUN, run) + BLOCK)
+    assert len(dreams(morning)) == 1
