@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 
 from registry.web.api.root import api
-from registry.web.views import agents, browsing, cloning, errors, feeds, proofs, status, verifying
+from registry.web.views import agents, browsing, cloning, errors, feeds, proofs, verifying
 
 urlpatterns = [
     path("", include("registry.web.pages.urls")),
@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("registry.web.stats.urls")),
     path("", include("registry.web.backtests.urls")),
     path("", include("registry.web.subscribe.urls")),
+    path("", include("registry.web.operator.urls")),
     path("", browsing.home),
     path("dreams/", browsing.dream_list),
     path("dreams/<slug:id>/", browsing.dream_page),
@@ -27,8 +28,6 @@ urlpatterns = [
     path("log.git/info/refs", cloning.references),
     path("log.git/git-upload-pack", cloning.upload_pack),
     path("log.git/git-receive-pack", cloning.receive_pack),
-    path("status/", status.status),
-    path("healthz", status.healthz),
     path("llms.txt", agents.llms_txt),
     path("skill.md", agents.skill),
     path("api/v1/", api.urls),
