@@ -9,11 +9,11 @@ from django.conf import settings
 from dream_client.record import sha256
 from matching import retrieval
 from matching.engine.embedding import load_embedder
-from matching.engine.local import LocalMatcher
+from matching.engine.local import Fitted, LocalMatcher
 from matching.engine.words import FREQUENCIES
 from matching.models import Protocol
 from matching.protocols import protocol_for
-from matching.thresholds import FittedMatcher, Thresholds, read_thresholds
+from matching.thresholds import Thresholds, read_thresholds
 
 # Raise it when a rule in settling.py, facts.py, dating.py or mentions.py changes what gets logged.
 _RULES_VERSION = 1
@@ -28,7 +28,7 @@ def fitted_thresholds() -> Thresholds | None:
 
 def local_matcher() -> LocalMatcher:
     embedder, thresholds = load_embedder(settings.EMBEDDING_MODEL), fitted_thresholds()
-    return FittedMatcher(embedder, thresholds) if thresholds else LocalMatcher(embedder)
+    return LocalMatcher(embedder, Fitted(**thresholds.model_dump()) if thresholds else None)
 
 
 @dataclass

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Literal, get_args
 
 from celery import Celery
+from celery.signals import setup_logging
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.utils.module_loading import import_string
@@ -39,7 +40,7 @@ class Job:
 JOBS = {
     "checkpoint": Job("timestamps.publishing.checkpoint", 5, "log", {"wait": False}),
     "check_git": Job("timestamps.publishing.checkpoint", 6 * _HOUR, "log", {"fsck": True}),
-    "mirror": Job("timestamps.mirror.push_mirror", 60, "log", {"wait": False}),
+    "mirror": Job("timestamps.mirror.push_mirror", 10, "log", {"wait": False}),
     "anchor": Job("timestamps.anchoring.anchor", 30, "log", {"wait": False, "only_due": True}),
     "backup": Job("registry.operations.backups.schedule.back_up_if_due", 600, "log"),
     "mail": Job("accounts.outbox.send_due", 2, "notices"),
@@ -91,7 +92,6 @@ app.conf.update(
     task_ignore_result=True,
     task_routes={name: {"queue": job.queue} for name, job in JOBS.items()},
     result_expires=None,
-    worker_hijack_root_logger=False,
     worker_enable_remote_control=False,
     worker_cancel_long_running_tasks_on_connection_loss=False,
     beat_scheduler="registry.services.beat:Scheduler",
@@ -106,6 +106,11 @@ app.conf.update(
         for name, job in JOBS.items()
     },
 )
+
+
+@setup_logging.connect  # type: ignore[untyped-decorator]
+def _keep_django_logging(**_: object) -> None:
+    """With a receiver here, Celery sets up no logging of its own."""
 
 
 def _register(name: str) -> None:

@@ -3,7 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -16,8 +19,15 @@ def usable_cores() -> int:
     return max(1, min(cores or 1, int(limit))) if limit.isdecimal() else cores or 1
 
 
+@cache
+def _one_blas_thread() -> None:
+    """For the whole process. After each small product, BLAS's threads would spin on our cores."""
+    threadpool_limits(1, "blas")
+
+
 def on_each_core(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`work` applied to each item, in order. No thread outlives the call, so forking is safe."""
+    _one_blas_thread()
     threads = min(usable_cores(), len(items))
     if threads < 2:
         return [work(item) for item in items]

@@ -1,8 +1,8 @@
 """The matcher that needs no key and no GPU: vectors for retrieval, and a grade for each pair."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from . import alignment, denial, evidence, ranker, reading, words
@@ -41,6 +41,15 @@ class Assessment:
     evidence: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Fitted:
+    """Thresholds fitted to a registry's own reviews."""
+
+    candidate_score: float
+    # A restatement that scores less is only a candidate. It cannot mark what the rule does not.
+    restatement_score: float = 0
+
+
 class LocalMatcher:
     """Retrieves with `embedder`, but always assesses with the default model on the CPU.
 
@@ -49,8 +58,8 @@ class LocalMatcher:
 
     RETRIEVAL_FLOOR = RETRIEVAL_FLOOR
 
-    def __init__(self, embedder: Embedder) -> None:
-        self.embedder = embedder
+    def __init__(self, embedder: Embedder, fitted: Fitted | None = None) -> None:
+        self.embedder, self.fitted = embedder, fitted
 
     def idea_vectors(self, ideas: Sequence[Idea]) -> Vectors:
         """One unit row for each idea, from the whole of every field."""
@@ -60,15 +69,29 @@ class LocalMatcher:
         """One unit row for each article, from as much as fits the model's window."""
         return self.embedder.embed([article.text for article in articles])
 
-    def assess(self, pairs: Sequence[tuple[Idea, Article]]) -> list[Assessment]:
-        """Each pair by itself. Reading is the cost, so keep pairs that share a text together."""
-        found = []
+    def assess(
+        self,
+        pairs: Sequence[tuple[Idea, Article]],
+        *,
+        vectors: Mapping[Idea | Article, Vectors] | None = None,
+    ) -> list[Assessment]:
+        """Each pair by itself. Reading is the cost, so keep the pairs of one idea together.
+
+        `vectors` holds any that this matcher has made of these texts, and only saves time.
+        """
+        known = vectors if vectors and self.embedder is MINILM else {}
+
+        def read(text: Idea | Article) -> Any:
+            if isinstance(text, Idea):
+                return reading.read_idea(text, known.get(text))
+            return reading.read_article(text, known.get(text))
+
+        found, fitted = [], self.fitted or Fitted(CANDIDATE_SCORE)
         for start in range(0, len(pairs), _BATCH):
             batch = pairs[start : start + _BATCH]
-            ideas, articles = (list(dict.fromkeys(side)) for side in zip(*batch, strict=True))
-            dreams = dict(zip(ideas, on_each_core(reading.read_idea, ideas), strict=True))
-            papers = dict(zip(articles, on_each_core(reading.read_article, articles), strict=True))
-            found += [_assess(dreams[idea], papers[article]) for idea, article in batch]
+            texts = list(dict.fromkeys(text for pair in batch for text in pair))
+            readings = dict(zip(texts, on_each_core(read, texts), strict=True))
+            found += [_assess(readings[idea], readings[article], fitted) for idea, article in batch]
         return found
 
     def describe(self) -> dict[str, Any]:
@@ -88,6 +111,7 @@ class LocalMatcher:
                 "restatement_detail": RESTATEMENT_DETAIL,
                 "restatement_words": RESTATEMENT_WORDS,
                 "claim_detail": reading.LEAST_CLAIM_DETAIL,
+                **(asdict(self.fitted) if self.fitted else {}),
             },
             "alignment": dict(alignment.SETTINGS),
             "ranker": dict(ranker.weights()),
@@ -96,7 +120,7 @@ class LocalMatcher:
         }
 
 
-def _assess(dream: Dream, paper: Paper) -> Assessment:
+def _assess(dream: Dream, paper: Paper, fitted: Fitted) -> Assessment:
     cosine = float(dream.vector @ paper.vector)
     signals = ranker.signals(dream, paper)
     score = round(ranker.score(signals), 6)
@@ -107,13 +131,15 @@ def _assess(dream: Dream, paper: Paper) -> Assessment:
         "coverage": round(signals.coverage, 3),
         "retelling": round(signals.retelling, 3),
     }
-    grade = _grade(dream, cosine, signals.retelling, score)
+    grade = _grade(dream, cosine, signals.retelling, score, fitted)
     if grade == "same_idea" and (sentence := denial.denial(dream, paper)):
         grade, shown["denial"] = "candidate", sentence
+    if grade == "same_idea" and score < fitted.restatement_score:
+        grade = "candidate"
     return Assessment(score, grade, shown)
 
 
-def _grade(dream: Dream, cosine: float, retelling: float, score: float) -> Grade:
+def _grade(dream: Dream, cosine: float, retelling: float, score: float, fitted: Fitted) -> Grade:
     on_topic = cosine >= SAME_TOPIC_COSINE
     if (
         on_topic
@@ -125,7 +151,7 @@ def _grade(dream: Dream, cosine: float, retelling: float, score: float) -> Grade
     if (
         cosine >= RETRIEVAL_FLOOR
         and dream.whole.detail >= CANDIDATE_DETAIL
-        and (score >= CANDIDATE_SCORE or retelling >= CANDIDATE_RETELLING)
+        and (score >= fitted.candidate_score or retelling >= CANDIDATE_RETELLING)
     ):
         return "candidate"
     return "same_topic" if on_topic else "unrelated"

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -13,11 +14,15 @@ from .words import content_words, weight
 
 # A mechanism with less detail than this is too slight to stand for its dream.
 LEAST_CLAIM_DETAIL = 40.0
-# Readings kept of each kind. One of usual length takes about half a megabyte.
+# Readings kept. A paper's takes about 0.2 MB, and a day of arXiv fits, so pairs that come in the
+# order of their ideas read each text once.
 REMEMBERED = 128
+PAPERS_REMEMBERED = 2048
+
+Text = TypeVar("Text", Idea, Article)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Word:
     text: str
     stem: str
@@ -51,6 +56,11 @@ class Reading:
         """The part of this reading that lies in `texts`."""
         position = {sentence: n for n, sentence in enumerate(self.sentences)}
         kept = sorted(position[piece] for piece in _pieces(texts))
+        if kept == list(range(len(kept))):
+            # The beginning, as an abstract is: it can share this reading's memory.
+            end = sum(word.sentence < len(kept) for word in self.words)
+            first = self.sentences[: len(kept)], self.sentence_vectors[: len(kept)]
+            return Reading(*first, self.words[:end], self.word_vectors[:end])
         number = {old: new for new, old in enumerate(kept)}
         rows = [row for row, word in enumerate(self.words) if word.sentence in number]
         return Reading(
@@ -78,14 +88,36 @@ class Paper:
     abstract: Reading
 
 
+@dataclass(frozen=True)
+class _Known(Generic[Text]):
+    text: Text
+    vector: Vectors | None = field(compare=False)
+
+
+def read_idea(idea: Idea, vector: Vectors | None = None) -> Dream:
+    """Its `vector` from the default model, if that is at hand, saves a third of the work."""
+    return _read_idea(_Known(idea, vector))
+
+
+def read_article(article: Article, vector: Vectors | None = None) -> Paper:
+    return _read_article(_Known(article, vector))
+
+
+def forget() -> None:
+    """Drop the readings kept, and the texts with them."""
+    _read_idea.cache_clear()
+    _read_article.cache_clear()
+
+
 @lru_cache(maxsize=REMEMBERED)
-def read_idea(idea: Idea) -> Dream:
+def _read_idea(known: _Known[Idea]) -> Dream:
+    idea, vector = known.text, known.vector
     whole = _read(idea.title, idea.connection, idea.mechanism, idea.testable_implication)
     proposal = whole.only(idea.title, idea.connection, idea.mechanism)
     title = whole.only(idea.title)
     claims = (whole.only(idea.mechanism), whole.only(idea.connection, idea.mechanism))
     return Dream(
-        vector=idea_vectors(MINILM, [idea])[0],
+        vector=idea_vectors(MINILM, [idea])[0] if vector is None else vector,
         whole=whole,
         proposal=proposal if proposal.words else whole,
         headline=title if title.words else proposal,
@@ -93,11 +125,12 @@ def read_idea(idea: Idea) -> Dream:
     )
 
 
-@lru_cache(maxsize=REMEMBERED)
-def read_article(article: Article) -> Paper:
+@lru_cache(maxsize=PAPERS_REMEMBERED)
+def _read_article(known: _Known[Article]) -> Paper:
+    article = known.text
     # The abstract first, so that its sentences keep their order if one is also the title.
     whole = _read(article.abstract, article.title)
-    vector = MINILM.embed([article.text])[0]
+    vector = MINILM.embed([article.text])[0] if known.vector is None else known.vector
     return Paper(vector, whole, whole.only(article.title), whole.only(article.abstract))
 
 

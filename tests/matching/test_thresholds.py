@@ -6,12 +6,11 @@ from django.core.management import CommandError
 
 from common.errors import RegistryError
 from matching.engine.embedding import load_embedder
-from matching.engine.local import CANDIDATE_SCORE, LocalMatcher
+from matching.engine.local import CANDIDATE_SCORE, Fitted, LocalMatcher
 from matching.engine.texts import Article, Idea
 from matching.review import fitting
 from matching.review.fitting import Reviewed, fit
 from matching.review.queue import Reviewer
-from matching.thresholds import FittedMatcher, Thresholds
 from tests.matching.examples import ANTS, GALAXIES, NEAR_ANTS, ON_CACHES, RESTATES_ANTS, SOURDOUGH
 from tests.matching.world import figures, logged, review
 
@@ -58,14 +57,14 @@ def test_the_restatement_rule_only_ever_tightens(simulated, upheld, rejected, in
 
 
 def test_a_low_threshold_makes_candidates_but_marks_nothing_and_spares_vague_dreams():
-    matcher = FittedMatcher(load_embedder(), Thresholds(candidate_score=1e-9))
+    matcher = LocalMatcher(load_embedder(), Fitted(candidate_score=1e-9))
     ideas = Idea(**ANTS), Idea("A web cache could learn to evict.")
     found = matcher.assess([(idea, Article(*ON_CACHES)) for idea in ideas])
     assert [one.grade for one in found] == ["candidate", "same_topic"]
 
 
 def test_the_shipped_threshold_gives_the_shipped_grades():
-    fitted = FittedMatcher(load_embedder(), Thresholds(candidate_score=CANDIDATE_SCORE))
+    fitted = LocalMatcher(load_embedder(), Fitted(candidate_score=CANDIDATE_SCORE))
     texts = [RESTATES_ANTS, ON_CACHES, GALAXIES, *NEAR_ANTS]
     pairs = [(Idea(**idea), Article(*text)) for idea in (ANTS, SOURDOUGH) for text in texts]
     assert fitted.assess(pairs) == LocalMatcher(load_embedder()).assess(pairs)

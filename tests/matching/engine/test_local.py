@@ -96,10 +96,19 @@ def test_an_abstract_that_affirms_what_the_dream_negates_goes_to_review():
 
 def test_an_assessment_depends_on_its_pair_alone():
     alone = assess(IDEA, ARTICLE)
-    reading.read_idea.cache_clear()
-    reading.read_article.cache_clear()
+    reading.forget()
     others = [(Idea("Cubes are sums."), ARTICLE), (IDEA, UNRELATED)] * 40
     assert MATCHER.assess([*others, (IDEA, ARTICLE)])[-1] == alone
+
+
+def test_vectors_at_hand_change_no_assessment():
+    alone = assess(IDEA, ARTICLE)
+    reading.forget()
+    vectors = {
+        IDEA: MATCHER.idea_vectors([IDEA])[0],
+        ARTICLE: MATCHER.article_vectors([ARTICLE])[0],
+    }
+    assert MATCHER.assess([(IDEA, ARTICLE)], vectors=vectors) == [alone]
 
 
 @pytest.mark.parametrize("text", ["", "?!", "the of", "字" * 700, "x" * 3000, "a\x00b \ud83d c"])
