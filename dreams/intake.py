@@ -42,10 +42,11 @@ def register_run(
     submissions: Sequence[Submission],
     details: RunDetails,
     idempotency_key: str | None = None,
+    example_time: datetime | None = None,
 ) -> tuple[Run, bool]:
     """Returns the run, and whether it is new."""
     request = canonical([details.filled(), [submission.filled() for submission in submissions]])
-    with appending() as log:
+    with appending(example_time) as log:
         request_key = hmac.new(bytes(log.identity.secret), request, "sha256").hexdigest()
         if idempotency_key and (run := owner.runs.filter(idempotency_key=idempotency_key).first()):
             if run.request_key != request_key:
