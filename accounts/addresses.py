@@ -29,6 +29,7 @@ def clean_address(text: str) -> str:
 def mailbox(address: str) -> str:
     """Spellings that many providers deliver to one place: with a +tag, or with other dots."""
     local, _, domain = address.rpartition("@")
+    domain = "gmail.com" if domain == "googlemail.com" else domain
     return f"{local.partition('+')[0].replace('.', '')}@{domain}"
 
 

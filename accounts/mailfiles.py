@@ -3,6 +3,8 @@
 import os
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
+from email import message_from_bytes
 from pathlib import Path
 
 from django.conf import settings
@@ -35,3 +37,12 @@ class EmailBackend(BaseEmailBackend):
 def remove_mail_to(address: str) -> None:
     for path in _folder().glob(f"*-{fingerprint(address)}.eml"):
         path.unlink(missing_ok=True)
+
+
+def remove_mail_about(dream_id: str) -> None:
+    """For a redaction: a notice quotes its dream."""
+    for path in _folder().glob("*.eml"):
+        with suppress(FileNotFoundError):
+            body = message_from_bytes(path.read_bytes()).get_payload(decode=True)
+            if isinstance(body, bytes) and dream_id.encode() in body:
+                path.unlink()

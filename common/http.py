@@ -52,7 +52,7 @@ def may_call(url: str) -> bool:
 
 
 @cache
-def _tls_context() -> ssl.SSLContext:
+def tls_context() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
@@ -82,7 +82,7 @@ def fetch(
         try:
             with (
                 httpx.Client(
-                    timeout=seconds, verify=_tls_context(), trust_env=not is_loopback(url)
+                    timeout=seconds, verify=tls_context(), trust_env=not is_loopback(url)
                 ) as client,
                 client.stream(
                     method, url, params=params, headers=sent_headers, content=content

@@ -44,6 +44,7 @@ JOBS = {
     "anchor": Job("timestamps.anchoring.anchor", 30, "log", {"wait": False, "only_due": True}),
     "backup": Job("registry.operations.backups.schedule.back_up_if_due", 600, "log"),
     "mail": Job("accounts.outbox.send_due", 2, "notices"),
+    "notify": Job("notifications.jobs.notify", 3, "notices", {"scheduled": True}),
     "tidy_addresses": Job("accounts.signin.forget_unclaimed", _HOUR, "notices"),
     "tidy_sessions": Job("accounts.sessions.forget_expired", _HOUR, "notices"),
     "tidy_limits": Job("accounts.limits.forget_past_windows", _HOUR, "notices"),

@@ -13,6 +13,7 @@ from accounts.models import User
 from dreams.models import Dream, Rating
 from matching.models import Verdict
 from matching.verdicts import facts_of
+from notifications.personal import export_subscriptions
 from timestamps.log import body_of
 from timestamps.proofs import receipt_for
 
@@ -70,6 +71,7 @@ def _sections(user: User) -> dict[str, Iterable[object]]:
         "ratings": map(_about_dream, ratings.order_by("pk").iterator(_CHUNK)),
         "reviews": map(_review, reviews.order_by("pk").iterator(_CHUNK)),
         "disputes": map(_about_dream, disputes.order_by("pk").iterator(_CHUNK)),
+        **export_subscriptions(user),
     }
 
 

@@ -8,6 +8,7 @@ from accounts.users import delete_account
 from common.errors import Refusal
 from dreams.models import Rating
 from matching.models import Pair
+from notifications.personal import erase_subscriptions
 
 MOST_NAMES = 10
 LONGEST_NAME = 100
@@ -35,4 +36,5 @@ def erase_account(user: User) -> None:
         user.disputes.update(reason="")
         Rating.objects.filter(dream__registrant=user).update(reason="")
         user.runs.update(idempotency_key=None)
+        erase_subscriptions(user)
         delete_account(user)

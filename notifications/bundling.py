@@ -1,0 +1,104 @@
+"""Decide when waiting notices leave, and whether singly, as a summary or as a digest."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from common.locks import lock_transaction
+from matching.models import Pair, Search
+from matching.outcomes import Outcome
+from notifications.models import Delivery, Notice, Subscription, Watch
+from notifications.rules import MOST_SINGLY, delivery_id, last_digest_time
+from papers.models import ImportedFile, Listing
+
+# A hit on a paper older than this was not found by the daily harvest.
+_OLD_PAPER = timedelta(days=30)
+# Longer than the pauses between the steps of one backfill.
+QUIET = timedelta(minutes=15)
+LONGEST_HOLD_OF_NEWS = timedelta(minutes=30)
+LONGEST_HOLD_OF_A_BACKFILL = timedelta(days=2)
+
+
+@dataclass(frozen=True)
+class _Activity:
+    loading: bool
+    matching: bool
+
+
+def _activity(now: datetime, scheduled: bool) -> _Activity:
+    watch = Watch.objects.get()
+    # An import that was abandoned stays unfinished, but changes no more papers.
+    lately = watch.papers_changed_at is not None and now - watch.papers_changed_at < QUIET
+    unfinished = Listing.objects.exists() or ImportedFile.objects.filter(finished=False).exists()
+    behind = Search.objects.filter(through__lt=watch.paper_change).exclude(dream__connection="")
+    pairs = Pair.objects.filter(Q(protocol=None) | Q(settle_at__lte=now), aside_until=None)
+    # Without a schedule, nothing says that the matcher is about to go on.
+    matching = scheduled and (behind.exists() or pairs.exclude(dream__connection="").exists())
+    return _Activity(lately and unfinished, matching)
+
+
+def bundle_due(*, scheduled: bool, early: bool) -> None:
+    """`early` does not wait for a backfill's end. The caller holds the lock `notify`."""
+    now = timezone.now()
+    # A correction waits for the notice that it corrects.
+    unsent = Notice.objects.filter(
+        subscription=OuterRef("subscription"), hit=OuterRef("hit"), delivery__due_at__isnull=False
+    )
+    ready = Notice.objects.filter(
+        Q(subscription__weekly=False) | Q(made_at__lt=last_digest_time(now)),
+        ~Exists(unsent),
+        delivery=None,
+        subscription__paused_at=None,
+    )
+    waiting: dict[Subscription, list[Notice]] = defaultdict(list)
+    for notice in ready.select_related("subscription").order_by("pk"):
+        waiting[notice.subscription].append(notice)
+    if not waiting:
+        return
+    activity = None if early else _activity(now, scheduled)
+    for subscription, notices in waiting.items():
+        with transaction.atomic():
+            lock_transaction("notices")
+            # The subscriber may have left in the meantime.
+            if Subscription.objects.filter(pk=subscription.pk).exists():
+                for kind, bundle in _bundles(subscription, notices, activity, now):
+                    _make_delivery(subscription, kind, bundle)
+
+
+def _bundles(
+    subscription: Subscription, notices: list[Notice], activity: _Activity | None, now: datetime
+) -> list[tuple[Delivery.Kind, list[Notice]]]:
+    if subscription.weekly:
+        return [(Delivery.Kind.DIGEST, notices)]
+    loading = activity is not None and activity.loading
+    old = [notice for notice in notices if _is_from_backfill(notice, loading)]
+    news = [notice for notice in notices if not _is_from_backfill(notice, loading)]
+    if activity:
+        busy = activity.loading or activity.matching
+        growing = bool(old) and now - old[-1].made_at < QUIET
+        if old and (busy or growing) and now - old[0].made_at < LONGEST_HOLD_OF_A_BACKFILL:
+            old = []
+        if news and busy and now - news[0].made_at < LONGEST_HOLD_OF_NEWS:
+            news = []
+    if len(old) > 1 or len(old + news) > MOST_SINGLY:
+        return [(Delivery.Kind.SUMMARY, old + news)]
+    return [(Delivery.Kind.NOTICE, [notice]) for notice in old + news]
+
+
+def _is_from_backfill(notice: Notice, loading: bool) -> bool:
+    if notice.kind != Notice.Kind.FOUND:
+        return loading and notice.facts["outcome"] == Outcome.ALREADY_KNOWN
+    age = notice.made_at - datetime.fromisoformat(notice.facts["paper_date"])
+    return age > _OLD_PAPER and notice.facts["basis"] != "reviewed"
+
+
+def _make_delivery(subscription: Subscription, kind: Delivery.Kind, notices: list[Notice]) -> None:
+    about = [f"{n.facts['dream']} {n.facts['paper']} {n.kind} {n.turn}" for n in notices]
+    delivery = subscription.deliveries.create(
+        public_id=delivery_id(subscription.public_id, about), kind=kind, due_at=timezone.now()
+    )
+    Notice.objects.filter(pk__in=[notice.pk for notice in notices]).update(delivery=delivery)
