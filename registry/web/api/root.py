@@ -7,7 +7,7 @@ from ninja import NinjaAPI, Swagger
 from ninja.openapi.schema import OpenAPISchema
 
 from dream_client import content
-from registry.web.api import dreams, parsing, problems, results, reviews
+from registry.web.api import dreams, parsing, problems, results, reviews, webhooks
 
 
 def limits() -> dict[str, str]:
@@ -59,5 +59,5 @@ api = _Api(
     docs=Swagger(settings={"validatorUrl": None}),
 )
 problems.handle_errors(api)
-for module in (dreams, results, reviews):
+for module in (dreams, results, reviews, webhooks):
     api.add_router("", module.router)
