@@ -50,6 +50,8 @@ JOBS = {
     "tidy_limits": Job("accounts.limits.forget_past_windows", _HOUR, "notices"),
     "harvest": Job("papers.harvest.harvest_if_due", 30, "papers"),
     "backfill": Job("papers.harvest.backfill_step", 60, "papers"),
+    "lookups": Job("matching.catalogue.lookups.answer_lookups", 5, "papers"),
+    "downloads": Job("matching.catalogue.bulk.publish", 60, "papers"),
     "match": Job("matching.jobs.match", 15, "matching", {"scheduled": True}),
 }
 _failing: set[str] = set()

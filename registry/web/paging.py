@@ -1,6 +1,6 @@
 """Cursor paging, newest first. A deep page costs no more than the first."""
 
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
@@ -15,6 +15,11 @@ Row = TypeVar("Row", bound=Model)
 class Paging(BaseModel):
     cursor: int | None = Field(None, ge=0, lt=2**62, description="As given in `next`.")
     limit: int = Field(50, ge=1, le=500)
+
+
+class SearchPaging(Paging):
+    sort: Literal["best", "newest"] = Field("best", description="Without `q`, always the newest.")
+    fold: bool = Field(False, description="Leave out near-duplicates of earlier dreams found.")
 
 
 def page_of(rows: QuerySet[Row], paging: Paging) -> tuple[list[Row], int | None]:

@@ -2,14 +2,16 @@
 
 from typing import Annotated
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Body, Header, Query, Router, Status
 
 from common.errors import Refusal
 from dream_client.content import RunDetails
 from dreams import intake, ownership
-from dreams.filters import DreamFilter, find_dream
+from dreams.filters import find_dream
 from dreams.models import Dream, Run
+from matching.catalogue.finding import find
+from matching.catalogue.search import DreamSearch
 from registry.web.api.auth import SignedRequest, with_token
 from registry.web.api.schemas import (
     DreamIn,
@@ -23,7 +25,7 @@ from registry.web.api.schemas import (
     WithdrawalIn,
 )
 from registry.web.described import describe
-from registry.web.paging import Paging, next_url, page_of
+from registry.web.paging import Paging, SearchPaging, next_url, page_of
 
 router = Router(tags=["dreams"])
 IdempotencyKey = Annotated[
@@ -50,11 +52,22 @@ def register_dream(request: SignedRequest, dream: Body[DreamIn]) -> Status[Dream
 
 @router.get("/dreams", response=DreamPage)
 def list_dreams(
-    request: HttpRequest, filters: Query[DreamFilter], paging: Query[Paging]
+    request: HttpRequest,
+    response: HttpResponse,
+    filters: Query[DreamSearch],
+    paging: Query[SearchPaging],
 ) -> DreamPage:
-    """Newest first."""
-    dreams, cursor = page_of(filters.apply(Dream.objects.all()), paging)
-    return DreamPage(items=[*map(DreamOut.of, describe(dreams))], next=next_url(request, cursor))
+    """Newest first; with `q`, the best match first.
+
+    The header `Searched-By` then says `meaning` or `words`: words stand in where meaning is
+    unavailable.
+    """
+    newest_first = paging.sort == "newest"
+    found = find(filters, paging.limit, paging.cursor, fold=paging.fold, newest_first=newest_first)
+    if filters.q:
+        response["Searched-By"] = "meaning" if found.order == "meaning" else "words"
+    items = [*map(DreamOut.of, describe(found.dreams()))]
+    return DreamPage(items=items, next=next_url(request, found.cursor))
 
 
 @router.get("/dreams/{id}", response=DreamOut)
