@@ -86,9 +86,10 @@ def _harvest() -> Duty:
     """A harvest falls due a day after the last, and counts once every set is through."""
     sets = Harvested.objects.filter(set_spec__in=settings.ARXIV_SETS)
     asked = list(sets.values_list("asked_at", flat=True))
-    due = min(asked) + _DAY if asked else _first_start()
+    last = min(asked) if len(asked) == len(set(settings.ARXIV_SETS)) else None
+    due = last + _DAY if last else _earliest(*asked) or _first_start()
     waiting_since = due if due and due <= timezone.now() else None
-    return Duty("harvest", _earliest(*asked), waiting_since, _DAY, may_call(settings.ARXIV_OAI_URL))
+    return Duty("harvest", last, waiting_since, _DAY, may_call(settings.ARXIV_OAI_URL))
 
 
 def _first_start() -> datetime | None:
