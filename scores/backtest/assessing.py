@@ -3,13 +3,15 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, astuple
 from typing import cast
 
 from common.progress import progress_bar
 from matching.engine import reading
+from matching.engine.embedding import Vectors
 from matching.engine.local import Assessment, Grade, LocalMatcher
+from matching.engine.texts import Article, Idea
 from scores.backtest.candidates import Texts
 from scores.backtest.models import Assessed
 
@@ -22,7 +24,13 @@ def digest(pair: Texts, *more: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def assess(matcher: LocalMatcher, pairs: Iterable[Texts], *, show: bool) -> dict[Texts, Assessment]:
+def assess(
+    matcher: LocalMatcher,
+    pairs: Iterable[Texts],
+    vectors: Mapping[Idea | Article, Vectors],
+    *,
+    show: bool,
+) -> dict[Texts, Assessment]:
     """Each step is stored as it ends, so an interrupted run goes on where it stopped."""
     described = json.dumps(matcher.describe(), sort_keys=True)
     keys = {pair: digest(pair, described) for pair in pairs}
@@ -32,7 +40,7 @@ def assess(matcher: LocalMatcher, pairs: Iterable[Texts], *, show: bool) -> dict
     with progress_bar("Assessing", len(owed), " pairs", show=show) as bar:
         for start in range(0, len(owed), _PAIRS_A_STEP):
             step = owed[start : start + _PAIRS_A_STEP]
-            found.update(zip(step, matcher.assess(step), strict=True))
+            found.update(zip(step, matcher.assess(step, vectors=vectors), strict=True))
             rows = [Assessed(key=keys[pair], **asdict(found[pair])) for pair in step]
             Assessed.objects.bulk_create(rows, ignore_conflicts=True)
             bar.update(len(step))

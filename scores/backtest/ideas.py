@@ -1,8 +1,10 @@
 """Read a set of ideas, and find which of them are one idea."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ from matching.engine.texts import Idea
 from scores.trials import Kind
 
 MARGIN_DAYS = 180
+SEED = "1"
 # As in the registry: a set that repeats itself must not cost the square of its size.
 _MOST_COMPARED = 20
 
@@ -61,13 +64,23 @@ class IdeaSet:
     remarks: list[str] = field(default_factory=list)
 
 
+def names_of(paths: Sequence[Path]) -> list[str]:
+    """A different one for each set, and fit to name a folder."""
+    names: list[str] = []
+    for path in paths:
+        stem = re.sub(r"[^\w-]+", "-", path.resolve().stem).strip("-")[:40] or "ideas"
+        choices = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        names.append(next(name for name in choices if name not in names))
+    return names
+
+
 def read_set(path: Path, name: str, dates: Dates, seed: str, sample: int | None = None) -> IdeaSet:
     try:
         export = read_path(path)
     except CannotImport as error:
         raise RegistryError(str(error)) from None
     drafts = [draft for night in export.nights for draft in night.dreams]
-    entrants = [_entrant(number, draft) for number, draft in enumerate(drafts, 1)]
+    entrants = entrants_of(drafts)
     # By text, so that the order of the file cannot change who is drawn.
     drawn = sorted(entrants, key=lambda each: lot(seed, "sample", each.idea.text))[:sample]
     if not any(each.kind == "dream" for each in drawn):
@@ -75,6 +88,10 @@ def read_set(path: Path, name: str, dates: Dates, seed: str, sample: int | None 
         raise RegistryError(" ".join([f"{path}: there are {found} to score.", *export.notes[:3]]))
     drawn.sort(key=lambda each: int(each.id))
     return IdeaSet(name, dates, drawn, len(drafts), export.notes)
+
+
+def entrants_of(drafts: Sequence[Draft]) -> list[Entrant]:
+    return [_entrant(number, draft) for number, draft in enumerate(drafts, 1)]
 
 
 def _entrant(number: int, draft: Draft) -> Entrant:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from common.errors import RegistryError
 from common.locks import job_lock
 from common.progress import progress_bar
-from matching.engine.embedding import ModelUnavailable
+from matching.engine.embedding import ModelUnavailable, Vectors
 from matching.engine.local import Assessment
-from matching.engine.texts import Idea
+from matching.engine.texts import Article, Idea
 from matching.indexing import index_papers
 from matching.judge.asking import Judge
 from matching.judge.prompt import Undecided
@@ -20,10 +20,10 @@ from scores.backtest import holdings
 from scores.backtest.answers import Answer, Answerer
 from scores.backtest.assessing import assess
 from scores.backtest.candidates import Texts, pair_name
-from scores.backtest.ideas import IdeaSet
+from scores.backtest.ideas import SEED, IdeaSet
 from scores.backtest.matches import Finding, HeldPaper, Match, match, to_ask
 from scores.backtest.scoring import Matched, Scored, score
-from scores.backtest.searching import Search, search
+from scores.backtest.searching import Search, paper_vectors, search
 
 _MOST_FAILURES_IN_A_ROW = 3
 
@@ -43,8 +43,8 @@ class Backtest:
 
     matcher: Matcher
     judge: Judge | None
-    seed: str
-    decoys_each: int
+    seed: str = SEED
+    decoys_each: int = 1
     show: bool = False
 
     def run(self, sets: Sequence[IdeaSet], given: Mapping[str, Answer]) -> tuple[list[Result], str]:
@@ -55,11 +55,12 @@ class Backtest:
             with job_lock("match"):
                 index_papers(self.matcher, show=self.show)
             searches = [search(self.matcher, each, self.seed, self.decoys_each) for each in sets]
-            keys = {key for some in searches for one in some for key in one.all_papers}
-            papers = holdings.held_papers(keys)
-            pairs = [pair for some in searches for pair in _pairs(some, papers)]
+            everyone = [one for some in searches for one in some]
+            papers = holdings.held_papers({key for one in everyone for key in one.all_papers})
+            pairs = _pairs(everyone, papers)
             texts = ((idea, article) for idea, paper in pairs for article in paper.articles)
-            assessed = assess(self.matcher.local, texts, show=self.show)
+            vectors = self._vectors(everyone, papers)
+            assessed = assess(self.matcher.local, texts, vectors, show=self.show)
         except ModelUnavailable as error:
             raise RegistryError(str(error)) from error
         asked = {each: pair_name(each) for pair in pairs for each in to_ask(*pair, assessed)}
@@ -73,6 +74,15 @@ class Backtest:
         }
         results = [_result(*each, papers, findings) for each in zip(sets, searches, strict=True)]
         return results, stopped
+
+    def _vectors(
+        self, searches: Sequence[Search], papers: Mapping[int, HeldPaper]
+    ) -> dict[Idea | Article, Vectors]:
+        """Those made already, which assessing need not make again."""
+        vectors: dict[Idea | Article, Vectors] = {one.entrant.idea: one.vector for one in searches}
+        for key, vector in paper_vectors(self.matcher, list(papers)).items():
+            vectors[papers[key].articles[-1]] = vector
+        return vectors
 
     def _ask_judge(
         self, pairs: list[Texts], assessed: Mapping[Texts, Assessment], answers: dict[Texts, Answer]

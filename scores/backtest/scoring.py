@@ -27,6 +27,7 @@ class Scored:
     trial: Trial
     # The first paper by the margin's end that states this idea or a near-duplicate of it.
     prior: Match | None
+    prior_is_own: bool
     # The first after it. None where there is a prior.
     hit: Match | None
     matches: Sequence[Match]
@@ -37,6 +38,8 @@ class Scored:
             return "already_known"
         if self.hit:
             return "hit"
+        if self.trial.donor_match is not None:
+            return "donor_match"
         return "no_match" if self.trial.firsts.unjudged is None else "unjudged"
 
 
@@ -107,7 +110,8 @@ def _score(
         distance=entrant.distance,
         useful=entrant.useful,
     )
-    return Scored(entrant, trial, prior, _first(hits), one.matches)
+    own = any(each is prior for each in (*one.matches, *one.before))
+    return Scored(entrant, trial, prior, own, _first(hits), one.matches)
 
 
 def _mirror(one: Matched, frozen: datetime) -> Mirror | None:
@@ -124,3 +128,12 @@ def _side(matches: Sequence[Match]) -> Side:
         loose=any(each.loose for each in matches),
         unjudged=any(each.same_idea is None for each in matches),
     )
+
+
+def first_hits(scored: Iterable[Scored]) -> list[Scored]:
+    """One for each family of near-duplicates that has a hit: the one whose paper came first."""
+    dated = [(each.hit.date, place, each) for place, each in enumerate(scored) if each.hit]
+    firsts: dict[str, Scored] = {}
+    for _, _, each in sorted(dated):
+        firsts.setdefault(each.entrant.cluster, each)
+    return list(firsts.values())

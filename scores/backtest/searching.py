@@ -1,6 +1,6 @@
 """Add the decoys to a set, and shortlist papers for each entrant as the registry would."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -28,6 +28,7 @@ class Search:
     """One entrant, and the keys of the papers that it is to be compared with."""
 
     entrant: Entrant
+    vector: NDArray[np.float32]
     # The nearest before the freeze, in the margin, and after it.
     papers: set[int]
     closeness: float | None
@@ -60,6 +61,14 @@ def search(matcher: Matcher, ideas: IdeaSet, seed: str, decoys_each: int) -> lis
     for decoy in decoys:
         decoy.labels = labels[decoy.stands_for]
     return searches
+
+
+def paper_vectors(matcher: Matcher, keys: Collection[int]) -> dict[int, NDArray[np.float32]]:
+    return {
+        key: vector
+        for batch in _papers(matcher, Q(paper_id__in=keys))
+        for key, vector in zip(batch.ids.tolist(), batch.vectors, strict=True)
+    }
 
 
 def _decoys(
@@ -113,22 +122,27 @@ def _search_block(
     times = np.full(len(entrants), dates.frozen.timestamp())
     ideas = Batch(np.arange(len(entrants)), times, vectors, terms)
 
-    def shortlists(among: Q) -> list[Shortlist]:
-        found: list[Shortlist] = [{} for _ in entrants]
-        for batch in _papers(matcher, among):
-            retrieval.offer(ideas, found, batch, floor)
-        return found
-
+    outside: list[Shortlist] = [{} for _ in entrants]
+    within: list[Shortlist] = [{} for _ in entrants]
     # The margin has places of its own, so that its papers crowd out neither side.
     margin = Q(paper__submitted_at__gt=dates.frozen, paper__submitted_at__lte=dates.start)
-    reflected = mirror.reflect(ideas, _papers(matcher, ~margin), sides, floor)
+    for batch in _papers(matcher, margin):
+        retrieval.offer(ideas, within, batch, floor)
+
+    def offered() -> Iterator[Batch]:
+        """One reading of the vectors serves the mirror too."""
+        for batch in _papers(matcher, ~margin):
+            retrieval.offer(ideas, outside, batch, floor)
+            yield batch
+
+    reflected = mirror.reflect(ideas, offered(), sides, floor)
     searches = []
-    for entrant, around, inside, (before, after) in zip(
-        entrants, shortlists(~margin), shortlists(margin), reflected, strict=True
+    for entrant, vector, around, inside, (before, after) in zip(
+        entrants, vectors, outside, within, reflected, strict=True
     ):
         earlier = around.get("meaning before")
         papers = retrieval.papers_in(around) | retrieval.papers_in(inside)
-        found = Search(entrant, papers, earlier[0][0] if earlier else None)
+        found = Search(entrant, vector, papers, earlier[0][0] if earlier else None)
         if entrant.kind != "decoy" and (name := _field(retrieval.nearest(around))):
             entrant.labels = {**entrant.labels, "field": name}
         if entrant.kind == "dream":
