@@ -63,7 +63,7 @@ def _row(dream: Any, proof: ProofState, verdicts: list[Standing]) -> Row:
         "generator": dream.generator or None,
         "arm": dream.arm or None,
         "control": dream.control,
-        "field": dream.field or None,
+        "field": None if dream.redacted_at else dream.field or None,
         "duplicate_of": dream.original,
         "sealed": dream.is_sealed,
         "withdrawn": dream.withdrawn_at is not None,

@@ -99,7 +99,8 @@ class DreamSearch(DreamFilter):
         dreams = self.apply(Dream.objects.all())
         if self.field:
             archive = Q(search__field__startswith=f"{self.field}.")
-            dreams = dreams.filter(Q(search__field=self.field) | archive)
+            # A field is drawn from the text, so it goes with the text.
+            dreams = dreams.filter(Q(search__field=self.field) | archive, redacted_at=None)
         if self.since:
             dreams = dreams.filter(received__gte=datetime.combine(self.since, time.min, UTC))
         if self.until:

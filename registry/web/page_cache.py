@@ -20,7 +20,7 @@ from matching.catalogue.changes import version
 
 # These depend on nothing but their address and the watched tables.
 _PUBLIC = re.compile(
-    r"/$|/dreams/(?!random/|closest/)|/(hits|papers|runs|registrants|stats)/|/sitemap"
+    r"/$|/dreams/(drm[^/]+/?)?$|/(hits|papers|runs|registrants|stats)/|/sitemap"
     r"|/log/\w+\.receipt\.json|/api/v1/(dreams|runs|hits|stats)"
 )
 MOST_BYTES = 32 * 2**20

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 
 from dream_client.notes import to_base64
 from registry.web.api.problems import problem
-from registry.web.views.browsing import dream_or_404
+from registry.web.pages.lookup import dream_or_404
 from timestamps import keys, tree
 from timestamps.log import body_of
 from timestamps.models import Entry

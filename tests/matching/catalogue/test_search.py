@@ -78,6 +78,8 @@ def test_field_and_dates(owner):
     assert found(until=today - timedelta(days=1)) == {old}
     assert found(since="0001-01-01", until="9999-12-31") == {old, new}
     assert facets() == {"field": ["cs.CL", "csx"], "generator": ["g"], "arm": ["far"]}
+    redact(old.public_id, "legal")
+    assert found(field="cs") == set()
 
 
 def test_each_outcome_finds_just_the_dreams_whose_standing_says_so(owner):
