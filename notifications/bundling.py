@@ -74,12 +74,11 @@ def _bundles(
 ) -> list[tuple[Delivery.Kind, list[Notice]]]:
     if subscription.weekly:
         return [(Delivery.Kind.DIGEST, notices)]
-    loading = activity is not None and activity.loading
-    old = [notice for notice in notices if _is_from_backfill(notice, loading)]
-    news = [notice for notice in notices if not _is_from_backfill(notice, loading)]
+    old = [notice for notice in notices if _is_from_backfill(notice)]
+    news = [notice for notice in notices if not _is_from_backfill(notice)]
     if activity:
         busy = activity.loading or activity.matching
-        growing = bool(old) and now - old[-1].made_at < QUIET
+        growing = any(n.kind == Notice.Kind.FOUND and now - n.made_at < QUIET for n in old)
         if old and (busy or growing) and now - old[0].made_at < LONGEST_HOLD_OF_A_BACKFILL:
             old = []
         if news and busy and now - news[0].made_at < LONGEST_HOLD_OF_NEWS:
@@ -89,9 +88,10 @@ def _bundles(
     return [(Delivery.Kind.NOTICE, [notice]) for notice in old + news]
 
 
-def _is_from_backfill(notice: Notice, loading: bool) -> bool:
+def _is_from_backfill(notice: Notice) -> bool:
     if notice.kind != Notice.Kind.FOUND:
-        return loading and notice.facts["outcome"] == Outcome.ALREADY_KNOWN
+        # The daily harvest brings no prior work.
+        return notice.facts["outcome"] == Outcome.ALREADY_KNOWN
     age = notice.made_at - datetime.fromisoformat(notice.facts["paper_date"])
     return age > _OLD_PAPER and notice.facts["basis"] != "reviewed"
 

@@ -33,7 +33,8 @@ def clean_url(text: str) -> str:
         host = url.host.rstrip(".")
     except (httpx.InvalidURL, UnicodeError):
         raise Refusal(422, "that is not a web address", "url") from None
-    if url.scheme not in ("http", "https") or not host or not 0 < (url.port or 80) < 2**16:
+    has_port = url.port is None or 0 < url.port < 2**16
+    if url.scheme not in ("http", "https") or not host or not has_port:
         raise Refusal(422, "give an address such as https://example.org/hook", "url")
     if len(text) > LONGEST_URL or not text.isprintable() or " " in text:
         raise Refusal(422, f"an address is at most {LONGEST_URL:,} characters, unspaced", "url")

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from common.errors import Refusal
 from common.locks import lock_transaction
@@ -70,6 +71,7 @@ def _bring_up_to_date(hit: Hit, followers: QuerySet[Subscription]) -> int:
         (told if has_left else untold)[notice.subscription_id] = notice
     met = levels_met(provisional=hit.facts["provisional"], basis=hit.facts["basis"])
     following = followers.in_bulk()
+    about = {"hit": hit, "facts": hit.facts, "made_at": timezone.now()}
     new, kept, dropped = [], [], []
     for key, subscription in (Subscription.objects.in_bulk([*told, *untold]) | following).items():
         last, waiting = told.get(key), untold.get(key)
@@ -87,7 +89,7 @@ def _bring_up_to_date(hit: Hit, followers: QuerySet[Subscription]) -> int:
             dropped.append(waiting)
         if kind:
             turn = last.turn + 1 if last else 1
-            new.append(Notice(subscription_id=key, hit=hit, kind=kind, turn=turn, facts=hit.facts))
+            new.append(Notice(subscription_id=key, kind=kind, turn=turn, **about))
     Notice.objects.filter(pk__in=kept).update(facts=hit.facts)
     _withdraw(dropped)
     return len(Notice.objects.bulk_create(new, 500))

@@ -79,9 +79,9 @@ def send_due(meanwhile: Callable[[], object] | None = None) -> Sent:
             for by_mail, queue in queues.items():
                 while queue and room[by_mail]:
                     with ExitStack() as lock:
-                        if delivery := _take(queue.popleft(), lock):
-                            future = pool.submit(_prepare(delivery))
-                            trying[future] = _Try(delivery, lock.pop_all())
+                        if taken := _take(queue.popleft(), lock):
+                            delivery, send = taken
+                            trying[pool.submit(send)] = _Try(delivery, lock.pop_all())
                             room[by_mail] -= 1
             if not trying:
                 return sent
@@ -100,8 +100,8 @@ def send_due(meanwhile: Callable[[], object] | None = None) -> Sent:
                 queues, looked = _queues(busy), time.monotonic()
 
 
-def _take(subscription: int, lock: ExitStack) -> Delivery | None:
-    """Its `may_have_arrived` is what it was before this try."""
+def _take(subscription: int, lock: ExitStack) -> tuple[Delivery, Send] | None:
+    """The delivery's `may_have_arrived` is what it was before this try."""
     try:
         lock.enter_context(job_lock(f"receiver {subscription}", wait=False))
     except Busy:
@@ -111,7 +111,8 @@ def _take(subscription: int, lock: ExitStack) -> Delivery | None:
         due = due_deliveries().filter(subscription=subscription).select_related("subscription")
         if delivery := due.order_by("due_at", "pk").first():
             Delivery.objects.filter(pk=delivery.pk).update(may_have_arrived=True)
-        return delivery
+            return delivery, _prepare(delivery)
+    return None
 
 
 def _prepare(delivery: Delivery) -> Send:

@@ -109,7 +109,7 @@ def change(subscription: Subscription, level: str, weekly: bool) -> None:
 
 @transaction.atomic
 def end(subscriptions: QuerySet[Subscription]) -> None:
-    """With all that waits for them. Of the address nothing is kept."""
+    """With their addresses, their logs and all that waits for them."""
     lock_transaction("notices")
     # An owner who subscribed by hand and leaves must not be subscribed by us afterwards.
     for own in subscriptions.filter(scope="registrant", user=None, since__isnull=False):

@@ -13,7 +13,7 @@ from dreams import ownership
 from registry.web.account.access import signed_in
 from registry.web.account.forms import Form, Prose, YesNo, page
 from registry.web.api.schemas import RatingIn, WithdrawalIn
-from registry.web.views.browsing import dream_or_404
+from registry.web.pages.lookup import dream_or_404
 
 _LARGEST_BODY = MAX_RECEIPT_BYTES // 4
 

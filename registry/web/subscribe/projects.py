@@ -3,15 +3,15 @@
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from accounts.models import User
-from dreams.filters import find_dream
 from notifications import projects
 from notifications.subscribing import subscriptions_of
 from registry.web.account.access import signed_in
 from registry.web.account.forms import Form, YesNo, page
+from registry.web.pages.lookup import dream_or_404
 
 _REPORTS_SHOWN = 20
 
@@ -36,8 +36,7 @@ class AnswerForm(Form):
 
 @signed_in
 def working(request: HttpRequest, user: User, id: str) -> HttpResponse:
-    if (dream := find_dream(id)) is None:
-        raise Http404("There is no such dream.")
+    dream = dream_or_404(id)
     start, published = StartForm(request), PublishedForm(request)
     with start.showing_refusals():
         if start.accepts(user):

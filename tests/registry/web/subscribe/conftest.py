@@ -1,0 +1,3 @@
+from tests.notifications.conftest import receiver, scene, smtp
+
+__all__ = ["receiver", "scene", "smtp"]
