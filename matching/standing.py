@@ -108,19 +108,24 @@ def shown_pairs() -> QuerySet[Pair]:
     return Pair.objects.filter(assessed | decided | Q(verdict__isnull=False, verdict__cites=None))
 
 
-def standings(pairs: QuerySet[Pair]) -> list[Standing]:
-    """In the order of `pairs`, with a fixed number of queries."""
+def standings(pairs: QuerySet[Pair], known: dict[int, ProofState] | None = None) -> list[Standing]:
+    """In the order of `pairs`, in at most seven queries. `known` are proofs already loaded."""
     related = ("dream__registrant", "paper__full_text", "verdict__entry", "verdict__protocol")
     rows = list(pairs.select_related(*related, "protocol"))
     if not rows:
         return []
     seqs = {pair.dream_id for pair in rows}
-    originals = dict(Twin.objects.filter(pk__in=seqs).values_list("pk", "original_id"))
+    # Near-duplicates and coverage bear only on a verdict that claims something, and most do not.
+    claimed = {pair.dream_id for pair in rows if pair.verdict and pair.verdict.claims_something}
+    originals = dict(Twin.objects.filter(pk__in=claimed).values_list("pk", "original_id"))
     family: dict[int, list[Pair]] = defaultdict(list)
-    for pair in _decided_pairs({originals.get(seq, seq) for seq in seqs}):
+    for pair in _decided_pairs({originals.get(seq, seq) for seq in claimed}) if claimed else ():
         family[pair.original].append(pair)  # type: ignore[attr-defined]
-    states = proof_states(seqs | {pair.dream_id for pairs in family.values() for pair in pairs})
-    spans = matched_spans()
+    states = dict(known or {})
+    seqs |= {pair.dream_id for pairs in family.values() for pair in pairs}
+    if missing := seqs - states.keys():
+        states |= proof_states(missing)
+    spans = matched_spans() if claimed else []
     return [
         _stand(pair, family[originals.get(pair.dream_id, pair.dream_id)], states, spans)
         for pair in rows
@@ -212,10 +217,13 @@ def _rests_on_open_versions(standing: Standing, family: list[Pair]) -> bool:
     return standing.outcome == Outcome.ALREADY_KNOWN and all(map(_is_version_open, earlier))
 
 
-def standings_by_dream(dreams: Iterable[Dream]) -> dict[int, list[Standing]]:
+def standings_by_dream(
+    dreams: Iterable[Dream], known: dict[int, ProofState] | None = None
+) -> dict[int, list[Standing]]:
     """Each dream's verdicts, hits first."""
     found: dict[int, list[Standing]] = defaultdict(list)
-    for standing in standings(shown_pairs().filter(dream__in=list(dreams)).order_by("-score")):
+    pairs = shown_pairs().filter(dream__in=list(dreams)).order_by("-score")
+    for standing in standings(pairs, known):
         found[standing.pair.dream_id].append(standing)
     for listed in found.values():
         listed.sort(key=lambda standing: _ORDER.index(standing.outcome))

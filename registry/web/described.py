@@ -7,7 +7,6 @@ from datetime import datetime
 from django.db.models import prefetch_related_objects
 
 from dreams.models import Dream, Rating
-from matching.models import Search, Twin
 from matching.outcomes import Outcome
 from matching.standing import Standing, clock_of, standings_by_dream
 from timestamps.proofs import ProofState, proof_states
@@ -48,12 +47,11 @@ def describe(found: Iterable[Dream]) -> list[Described]:
     prefetch_related_objects(dreams, *related)
     seqs = [dream.seq for dream in dreams]
     parents = {parent for dream in dreams for parent in dream.parents.all()}
-    verdicts = standings_by_dream({*dreams, *parents})
-    proofs = proof_states(seqs)
-    twins = dict(Twin.objects.filter(pk__in=seqs).values_list("pk", "original__public_id"))
-    searches = Search.objects.filter(pk__in=seqs).values_list("pk", "papers", "field")
-    searched = {seq: papers for seq, papers, _ in searches}
-    fields = {seq: field for seq, _, field in searches}
+    proofs = proof_states([*seqs, *(parent.seq for parent in parents)])
+    verdicts = standings_by_dream({*dreams, *parents}, proofs)
+    columns = ("pk", "twin__original__public_id", "search__papers", "search__field")
+    rows = Dream.objects.filter(pk__in=seqs).values(*columns)
+    matched = {row["pk"]: row for row in rows}
 
     def fate(parent: Dream) -> str | None:
         if any(standing.outcome == Outcome.REFUTED for standing in verdicts[parent.seq]):
@@ -66,11 +64,11 @@ def describe(found: Iterable[Dream]) -> list[Described]:
             proof=proofs[dream.seq],
             standings=verdicts[dream.seq],
             parents=[(parent, fate(parent)) for parent in dream.parents.all()],
-            duplicate_of=twins.get(dream.seq),
+            duplicate_of=matched[dream.seq]["twin__original__public_id"],
             rating=max(dream.ratings.all(), key=lambda rating: rating.pk, default=None),
-            papers_searched=searched.get(dream.seq, 0),
+            papers_searched=matched[dream.seq]["search__papers"] or 0,
             # It is drawn from the text, so it goes with the text.
-            field="" if dream.redacted_at else fields.get(dream.seq, ""),
+            field="" if dream.redacted_at else matched[dream.seq]["search__field"] or "",
         )
         for dream in dreams
     ]

@@ -58,10 +58,10 @@ def dream_page(request: HttpRequest, id: str) -> HttpResponse:
         "relatives_shown": _RELATIVES_SHOWN,
         "is_owner": request.user.pk == dream.registrant_id,
     }
-    if not dream.is_sealed:
+    if item.papers_searched:
         context["searched"] = searched_for(item)
     if item.standings:
-        context |= history_of(dream)
+        context |= history_of(dream, item.standings)
     context["children"] = list(dream.children.order_by("pk")[:_RELATIVES_SHOWN])
     # Dreams that resemble it would give away a text that is withheld.
     if dream.connection:
@@ -72,11 +72,12 @@ def dream_page(request: HttpRequest, id: str) -> HttpResponse:
     return render(request, "dreams/dream.html", context)
 
 
-def history_of(dream: Dream) -> dict[str, Any]:
+def history_of(dream: Dream, standings: list[Standing]) -> dict[str, Any]:
     """The logged verdicts that no longer stand, and the pairs that somebody disputes."""
-    replaced = Verdict.objects.filter(pair__dream=dream, entry__isnull=False, standing=None)
+    revised = [one.pair.pk for one in standings if one.verdict and one.verdict.supersedes_id]
+    replaced = Verdict.objects.filter(pair__in=revised, entry__isnull=False, standing=None)
     return {
-        "replaced": list(replaced.select_related("entry").defer("content").order_by("pk")),
+        "replaced": list(replaced.select_related("entry").order_by("pk")) if revised else [],
         "disputed": set(dream.disputes.filter(closed_at=None).values_list("pair_id", flat=True)),
     }
 

@@ -42,12 +42,10 @@ def hit_page(request: HttpRequest, id: str, arxiv_id: str) -> HttpResponse:
         "article": work.article,
     }
     if standing:
-        context |= history_of(dream)
-        replaced = [old for old in context["replaced"] if old.pair_id == standing.pair.pk]
+        context |= history_of(dream, [standing])
         quotes = standing.evidence.get("quotes", [])[:3]
         context |= {
-            "replaced": replaced,
-            "reversed": _reversed_claim(standing, replaced),
+            "reversed": _reversed_claim(standing, context["replaced"]),
             "article": standing.verdict.article if standing.verdict else work.article,
             "dream_marks": [quote["dream"] for quote in quotes],
             "paper_marks": [quote["paper"] for quote in quotes],

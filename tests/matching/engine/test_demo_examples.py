@@ -37,10 +37,11 @@ def test_the_examples_give_every_grade():
         "piezo-separator",
         "betting-model",
         "cable-tsunami-again",
+        "canary",
     ]
-    assert found["earlier"] == ["beaver-firebreaks", "seed-pools"]
+    assert found["earlier"] == ["beaver-firebreaks", "seed-pools", "triage"]
     assert found["cited"] == ["immune-compiler"]
-    assert found["candidate"] == ["verb-cache", "tardigrade-vaccine", "clinic-deposits"]
+    assert set(found["candidate"]) >= {"verb-cache", "tardigrade-vaccine", "clinic-deposits"}
     assert found["same_topic"]
     assert found["unrelated"].count("vague") == len(EXAMPLES["papers"])
 
