@@ -1,7 +1,7 @@
 """PostgreSQL advisory locks: they hold across machines and end when their holder dies."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from django.db import Error, connection
@@ -13,10 +13,13 @@ class Busy(RegistryError):
     """Another process is doing this job."""
 
 
+def _number(name: str, size: int) -> int:
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:size], signed=True)
+
+
 def _call(function: str, name: str) -> object:
-    number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {function}(%s)", [number])
+        cursor.execute(f"SELECT {function}(%s)", [_number(name, 8)])
         return cursor.fetchone()[0]
 
 
@@ -40,3 +43,22 @@ def job_lock(name: str, *, wait: bool = True) -> Iterator[None]:
         # A connection that broke has lost the lock already.
         with suppress(Error):
             _call("pg_advisory_unlock", name)
+
+
+@contextmanager
+def claiming(name: str, keys: Sequence[int], most: int) -> Iterator[list[int]]:
+    """Hold the first few of these pieces of a job that no other process holds. It never waits."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT key FROM unnest(%s::int[]) key WHERE pg_try_advisory_lock(%s, key) LIMIT %s",
+            [list(keys), _number(name, 4), most],
+        )
+        claimed = [key for (key,) in cursor.fetchall()]
+    try:
+        yield claimed
+    finally:
+        with suppress(Error), connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT pg_advisory_unlock(%s, key) FROM unnest(%s::int[]) key",
+                [_number(name, 4), claimed],
+            )

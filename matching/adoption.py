@@ -13,6 +13,7 @@ from common.http import is_loopback
 from dreams.models import Dream
 from matching.mentions import REGISTRY, find_mentions
 from matching.models import Mention, Pair
+from matching.pieces import lock_pairs
 from matching.readable import readable_dreams, still_readable
 from papers.models import Paper, PaperVersion
 
@@ -32,6 +33,7 @@ def note_mentions(paper: Paper, place: str, text: str, links: Iterable[str] = ()
     named = address.port or not is_loopback(settings.REGISTRY_URL)
     if found := find_mentions(text, links, address.netloc if named else ""):
         with transaction.atomic():
+            lock_pairs()
             Mention.objects.bulk_create(
                 (
                     Mention(paper=paper, dream_id=dream_id, place=place, sentence=sentence)

@@ -1,8 +1,9 @@
 """Which papers have been matched against every dream, as the log records it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
+from typing import Any
 
 from django.conf import settings
 
@@ -14,13 +15,17 @@ from timestamps.models import Entry
 
 def matched_spans() -> list[Span]:
     entry = Entry.objects.filter(kind="coverage").order_by("seq").last()
+    return from_facts(entry.record.facts["spans"] if entry else [])
+
+
+def from_facts(spans: Sequence[Mapping[str, Any]]) -> list[Span]:
     return [
         Span(**{**span, **{end: datetime.fromisoformat(span[end]) for end in ("start", "end")}})
-        for span in (entry.record.facts["spans"] if entry else [])
+        for span in spans
     ]
 
 
-def _as_facts(spans: Sequence[Span]) -> list[dict[str, object]]:
+def as_facts(spans: Sequence[Span]) -> list[dict[str, object]]:
     return [
         {**asdict(span), "start": format_time(span.start), "end": format_time(span.end)}
         for span in spans
@@ -28,10 +33,10 @@ def _as_facts(spans: Sequence[Span]) -> list[dict[str, object]]:
 
 
 def log_coverage(spans: Sequence[Span]) -> None:
-    """`spans` must be read before the matching that they describe began."""
-    if _as_facts(spans) != _as_facts(matched_spans()):
+    """All the matching that `spans` describe must be done: see finishing.py."""
+    if as_facts(spans) != as_facts(matched_spans()):
         with appending() as log:
-            log.add("coverage", facts={"spans": _as_facts(spans)})
+            log.add("coverage", facts={"spans": as_facts(spans)})
 
 
 def stretch_before(spans: list[Span], moment: datetime) -> tuple[datetime, datetime] | None:

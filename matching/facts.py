@@ -69,4 +69,5 @@ def notice_declared_names() -> None:
     ).exclude(verdict__content__has_key="answered_authorship")
     rows = pairs.values_list("pk", "dream__registrant__author_names", "paper__authors")
     shared = [key for key, names, authors in rows if shared_author(names, authors)]
-    Pair.objects.filter(pk__in=shared).update(settle_at=timezone.now())
+    for key in shared:
+        Pair.objects.filter(pk=key).update(settle_at=timezone.now())

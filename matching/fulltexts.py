@@ -14,6 +14,7 @@ from matching.adoption import note_mentions
 from matching.dating import versions_matter
 from matching.faults import NOT_THE_PAIRS_FAULT
 from matching.models import Dispute, FullTextSearch, Pair
+from matching.pieces import lock_pairs
 from papers.fulltext import NoFullText, fetch_full_text, seconds_until_full_text
 from papers.models import Paper
 
@@ -36,11 +37,12 @@ def request_full_texts(pairs: QuerySet[Pair]) -> None:
         decided = pair.grade == "same_idea" or bool(pair.verdict and pair.verdict.entry_id)
         if not (pair.reported or (later and (decided or pair.grade != "unrelated"))):
             continue
-        search = FullTextSearch.objects.filter(paper=paper).first() or FullTextSearch(paper=paper)
-        if search.wanted < paper.version:
-            search.wanted, search.due_at = paper.version, timezone.now()
-        search.priority = max(search.priority, pair.score + pair.reported + 2 * (later and decided))
-        search.save()
+        # Column by column, since another worker may be searching it or asking for it.
+        FullTextSearch.objects.bulk_create([FullTextSearch(paper=paper)], ignore_conflicts=True)
+        search = FullTextSearch.objects.filter(paper=paper)
+        search.filter(wanted__lt=paper.version).update(wanted=paper.version, due_at=timezone.now())
+        priority = pair.score + pair.reported + 2 * (later and decided)
+        search.filter(priority__lt=priority).update(priority=priority)
 
 
 def retry_now(papers: QuerySet[Paper]) -> None:
@@ -77,9 +79,11 @@ def _search(search: FullTextSearch) -> None:
     paper = search.paper
     text = fetch_full_text(paper.arxiv_id, paper.version, paper.title)
     with transaction.atomic():
+        lock_pairs()
         note_mentions(paper, f"full text ({text.source.upper()})", text.text, text.links)
-        search.version, search.source, search.due_at = paper.version, text.source, None
-        search.save()
+        row = FullTextSearch.objects.filter(pk=search.pk)
+        row.update(version=paper.version, source=text.source)
+        row.filter(wanted__lte=paper.version).update(due_at=None)
     record_success("full texts")
 
 

@@ -1,46 +1,76 @@
-"""Embed the papers and dreams that are new or changed."""
+"""Embed the papers that are new or changed."""
+
+import time
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
+from common.locks import claiming
 from common.progress import progress_bar
-from dreams.models import Dream
-from matching import adoption, twins
+from matching import adoption
 from matching.engine.texts import Article
 from matching.engine.words import rare_terms
 from matching.matcher import Matcher
-from matching.models import DreamEmbedding, Pair, PaperEmbedding
-from matching.readable import readable_dreams, still_readable
+from matching.models import Pair, PaperEmbedding
+from matching.pieces import Until, lock_pairs, work_through
 from matching.retrieval import pack_terms
-from matching.works import idea_of
 from papers.models import Paper
 
-_PAPERS_A_STEP = 128
-_DREAMS_A_STEP = 256
+_JOB = "embedding papers"
+# A piece is the papers of so many change numbers.
+_CHANGES_A_PIECE = 128
+_PIECES_LISTED = 64
+_WAIT_SECONDS = 0.05
 
 
 def indexed_through(matcher: Matcher) -> int:
+    """Every paper up to this change number is embedded."""
     embeddings = PaperEmbedding.objects.filter(model=matcher.model)
     return embeddings.aggregate(last=Max("change"))["last"] or 0
 
 
-def index_papers(matcher: Matcher, *, show: bool) -> int:
-    """In the order of change, so that the highest number stored is the cursor."""
-    cursor, count = indexed_through(matcher), 0
-    in_order = Paper.objects.order_by("change").prefetch_related("other_versions")
-    total = Paper.objects.filter(change__gt=cursor).count()
+def index_papers(matcher: Matcher, *, show: bool, until: Until = None) -> int:
+    """Workers embed pieces side by side, and store them in order: the last is then the cursor."""
+
+    def owed() -> list[int]:
+        pieces = _waiting(matcher).values_list("piece", flat=True)
+        return sorted(set(pieces[: _PIECES_LISTED * _CHANGES_A_PIECE]))
+
+    def embed(claimed: list[int]) -> int:
+        rows = _embed(matcher, claimed[0])
+        count = _finish_before(matcher, claimed[0]) + _store(matcher, rows)
+        bar.update(count)
+        return count
+
+    total = _waiting(matcher).count() if show else 0
     with progress_bar("Embedding papers", total, " papers", show=show) as bar:
-        while papers := list(in_order.filter(change__gt=cursor)[:_PAPERS_A_STEP]):
-            _index_papers(matcher, papers)
-            cursor, count = papers[-1].change, count + len(papers)
-            bar.update(len(papers))
+        return work_through(_JOB, owed, embed, size=1, until=until)
+
+
+def _waiting(matcher: Matcher) -> QuerySet[Paper]:
+    papers = Paper.objects.filter(change__gt=indexed_through(matcher)).order_by("change")
+    return papers.annotate(piece=F("change") / _CHANGES_A_PIECE)
+
+
+def _finish_before(matcher: Matcher, piece: int) -> int:
+    """Wait for the earlier pieces, and take over any whose worker has died."""
+    count = 0
+    while first := _waiting(matcher).filter(change__lt=piece * _CHANGES_A_PIECE).first():
+        with claiming(_JOB, [first.change // _CHANGES_A_PIECE], 1) as claimed:
+            if claimed:
+                count += _store(matcher, _embed(matcher, claimed[0]))
+        if not claimed:
+            time.sleep(_WAIT_SECONDS)
     return count
 
 
-def _index_papers(matcher: Matcher, papers: list[Paper]) -> None:
+def _embed(matcher: Matcher, piece: int) -> list[PaperEmbedding]:
+    start = piece * _CHANGES_A_PIECE
+    waiting = _waiting(matcher).filter(change__gte=start, change__lt=start + _CHANGES_A_PIECE)
+    papers = list(waiting.prefetch_related("other_versions"))
     articles = [Article(paper.title, paper.abstract) for paper in papers]
-    rows = [
+    return [
         PaperEmbedding(
             paper=paper,
             model=matcher.model,
@@ -52,45 +82,24 @@ def _index_papers(matcher: Matcher, papers: list[Paper]) -> None:
             papers, articles, matcher.local.article_vectors(articles), strict=True
         )
     ]
-    with transaction.atomic():
-        PaperEmbedding.objects.bulk_create(
-            rows,
-            update_conflicts=True,
-            unique_fields=["paper", "model"],
-            update_fields=["change", "vector", "terms"],
-        )
-        Pair.objects.filter(paper__in=papers).update(protocol=None, judge_at=timezone.now())
-        for paper in papers:
-            adoption.note_listed_mentions(paper, paper)
-            for version in paper.other_versions.all():
-                adoption.note_listed_mentions(paper, version)
 
 
-def index_dreams(matcher: Matcher, *, show: bool) -> int:
-    waiting = readable_dreams().exclude(embeddings__model=matcher.model).order_by("pk")
-    owed = list(waiting.values_list("pk", flat=True))
-    with progress_bar("Embedding dreams", len(owed), " dreams", show=show) as bar:
-        for start in range(0, len(owed), _DREAMS_A_STEP):
-            step = readable_dreams().filter(pk__in=owed[start : start + _DREAMS_A_STEP])
-            if dreams := list(step.order_by("pk")):
-                _index_dreams(matcher, dreams)
-            bar.update(len(dreams))
-    return len(owed)
-
-
-def _index_dreams(matcher: Matcher, dreams: list[Dream]) -> None:
-    ideas = [idea_of(dream) for dream in dreams]
-    vectors = matcher.local.idea_vectors(ideas)
-    with transaction.atomic():
-        readable = still_readable(dream.pk for dream in dreams)
-        DreamEmbedding.objects.bulk_create(
-            DreamEmbedding(
-                dream=dream,
-                model=matcher.model,
-                vector=vector,
-                terms=pack_terms(rare_terms(idea.text)),
-            )
-            for dream, idea, vector in zip(dreams, ideas, vectors, strict=True)
-            if dream.pk in readable
-        )
-        twins.link(matcher, dreams, vectors)
+@transaction.atomic
+def _store(matcher: Matcher, rows: list[PaperEmbedding]) -> int:
+    lock_pairs()
+    # If all papers of a piece were revised meanwhile, later pieces did not wait for it.
+    cursor = indexed_through(matcher)
+    rows = [row for row in rows if row.change > cursor]
+    PaperEmbedding.objects.bulk_create(
+        rows,
+        update_conflicts=True,
+        unique_fields=["paper", "model"],
+        update_fields=["change", "vector", "terms"],
+    )
+    papers = [row.paper for row in rows]
+    Pair.objects.filter(paper__in=papers).update(protocol=None, judge_at=timezone.now())
+    for paper in papers:
+        adoption.note_listed_mentions(paper, paper)
+        for version in paper.other_versions.all():
+            adoption.note_listed_mentions(paper, version)
+    return len(rows)

@@ -1,24 +1,33 @@
-"""Match all that is new. Each step finds its work in the database, and may be killed."""
+"""Match all that is new: as jobs that any worker may share, or to the end in one process."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from common.errors import RegistryError
 from common.heartbeats import heartbeat
-from common.locks import job_lock
-from matching import adoption, faults, indexing, searching
-from matching.coverage import log_coverage
+from common.locks import Busy, job_lock
+from matching import adoption, arrivals, assessing, backlog, faults, indexing, searching
+from matching.catalogue.meanings import index_meanings
 from matching.engine.embedding import ModelUnavailable
 from matching.facts import notice_declared_names
+from matching.finishing import log_finished_coverage
 from matching.fulltexts import retry_now, search_full_texts
 from matching.judge.asking import configured_judge
 from matching.judge.candidates import judge_candidates
 from matching.matcher import Matcher, local_matcher
-from matching.readable import readable_dreams
 from matching.review.disputes import fetch_reported_papers
 from matching.settling import settle_due
-from papers.coverage import spans
+from matching.setups import take_up
 from papers.models import Paper
 from timestamps.keys import open_identity
+from timestamps.models import Identity
+
+# A worker then gives the job back, and looks at the log's hold and the protocol again.
+_TURN_SECONDS = 120
+# A verdict can ask for a full text or a version, which can change the verdict.
+_MOST_PASSES = 3
 
 
 @dataclass
@@ -32,47 +41,96 @@ class Matched:
     set_aside: int = 0
 
 
-def match(*, scheduled: bool = False, show: bool = False) -> Matched:
-    """A scheduled run gives way to one in progress, and leaves retries until they are due."""
-    with job_lock("match", wait=not scheduled), heartbeat("match"):
+@contextmanager
+def _matching(name: str, *, by_hand: bool = False) -> Iterator[Matcher]:
+    if not by_hand and not Identity.objects.exists():
+        # Whoever begins the log gets its key, and that must not be a worker like this one.
+        raise Busy("the log has not begun")
+    with heartbeat(name):
         open_identity()
         try:
-            return _match(Matcher(local_matcher()), scheduled, show)
+            matcher = Matcher(local_matcher())
+            take_up(matcher, by_force=by_hand)
+            yield matcher
         except ModelUnavailable as error:
             raise RegistryError(str(error)) from error
 
 
-def _match(matcher: Matcher, scheduled: bool, show: bool) -> Matched:
-    done, judge = Matched(), configured_judge()
-    faults.take_back(early=not scheduled)
-    fetch_reported_papers(early=not scheduled)
-    if not scheduled:
+def _end_of_turn() -> float:
+    return time.monotonic() + _TURN_SECONDS
+
+
+def embed_dreams() -> int:
+    with _matching(backlog.DREAMS) as matcher:
+        count = arrivals.index_dreams(matcher, show=False, until=_end_of_turn())
+        index_meanings()
+        return count
+
+
+def embed_papers() -> int:
+    with _matching(backlog.PAPERS) as matcher:
+        return indexing.index_papers(matcher, show=False, until=_end_of_turn())
+
+
+def search() -> int:
+    with _matching(backlog.SEARCH) as matcher:
+        return searching.search(matcher, show=False, until=_end_of_turn())
+
+
+def assess() -> int:
+    with _matching(backlog.ASSESSMENT) as matcher:
+        return assessing.assess(matcher, show=False, until=_end_of_turn())
+
+
+def conclude() -> Matched:
+    """What one worker at a time must do, since it calls arXiv or the judge, or writes the log."""
+    with job_lock("match", wait=False), _matching("match") as matcher:
+        return _Run(matcher, by_hand=False, show=False).finish()
+
+
+def match(*, show: bool = False) -> Matched:
+    """Everything, with the retries that are not due yet. Workers that are running help."""
+    with job_lock("match"), _matching("match", by_hand=True) as matcher:
         retry_now(Paper.objects.filter(pairs__verdict__entry__isnull=False))
-    notice_declared_names()
-    covered = spans()
-    done.dreams = indexing.index_dreams(matcher, show=show)
-    done.papers = indexing.index_papers(matcher, show=show)
-    searching.search(matcher, show=show)
+        return _Run(matcher, by_hand=True, show=show).finish()
 
-    def assess() -> None:
-        adoption.pair_mentions()
-        done.pairs += searching.assess(matcher, show=show)
 
-    def catch_up(early: bool) -> None:
+class _Run:
+    def __init__(self, matcher: Matcher, *, by_hand: bool, show: bool) -> None:
+        self.matcher, self.by_hand, self.show = matcher, by_hand, show
+        self.judge, self.done = configured_judge(), Matched()
+
+    def finish(self) -> Matched:
+        done = self.done
+        faults.take_back(early=self.by_hand)
+        fetch_reported_papers(early=self.by_hand)
+        notice_declared_names()
+        if self.by_hand:
+            done.dreams = arrivals.index_dreams(self.matcher, show=self.show)
+            index_meanings()
+        self._catch_up(early=self.by_hand)
+        if self.judge:
+            done.judged = judge_candidates(self.judge, scheduled=not self.by_hand, show=self.show)
+        if self.by_hand or done.verdicts or done.judged:
+            for _ in range(_MOST_PASSES - 1):
+                self._catch_up(early=False)
+        done.set_aside = faults.report()
+        return done
+
+    def _catch_up(self, *, early: bool) -> None:
+        done = self.done
+        if self.by_hand:
+            done.papers += indexing.index_papers(self.matcher, show=self.show)
+            searching.search(self.matcher, show=self.show)
+        self._pair_mentions()
         # Full texts before verdicts, so that an adoption is seldom announced as a discovery first.
-        assess()
         if searched := search_full_texts():
             done.full_texts += searched
-            assess()
-        done.verdicts += settle_due(matcher, judge, early=early, show=show)
+            self._pair_mentions()
+        done.verdicts += settle_due(self.matcher, self.judge, early=early, show=self.show)
+        log_finished_coverage(self.matcher)
 
-    catch_up(early=not scheduled)
-    if readable_dreams().exists():
-        log_coverage(covered)
-    if judge:
-        done.judged = judge_candidates(judge, scheduled=scheduled, show=show)
-    # Twice: a verdict can ask for a full text, which can change the verdict.
-    for _ in range(2 if done.verdicts or done.judged or not scheduled else 0):
-        catch_up(early=False)
-    done.set_aside = faults.report()
-    return done
+    def _pair_mentions(self) -> None:
+        adoption.pair_mentions()
+        if self.by_hand:
+            self.done.pairs += assessing.assess(self.matcher, show=self.show)

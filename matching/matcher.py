@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
+from django.db.models import Q
 
-from dream_client.record import sha256
+from dream_client.record import canonical, sha256
 from matching import retrieval
 from matching.engine.embedding import load_embedder
 from matching.engine.local import Fitted, LocalMatcher
@@ -42,7 +44,22 @@ class Matcher:
 
     @cached_property
     def protocol(self) -> Protocol:
-        description = {
+        """Asking for it logs it."""
+        return protocol_for("matcher", self._description)
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256(canonical(self._description)).hex()
+
+    @property
+    def outdated(self) -> Q:
+        """Rows under another protocol or none, in a form that an index can find."""
+        current = self.protocol.pk
+        return Q(protocol=None) | Q(protocol__lt=current) | Q(protocol__gt=current)
+
+    @cached_property
+    def _description(self) -> dict[str, Any]:
+        return {
             **self.local.describe(),
             "retrieval": {
                 "depths": retrieval.DEPTHS,
@@ -52,4 +69,3 @@ class Matcher:
             },
             "rules": {"version": _RULES_VERSION, "most_dreams_adopted": MOST_DREAMS_ADOPTED},
         }
-        return protocol_for("matcher", description)

@@ -29,6 +29,18 @@ class Protocol(models.Model):
     description = models.JSONField()
 
 
+class Setup(models.Model):
+    """One row: the matcher that the workers use, and what they must remember under it."""
+
+    id = models.BooleanField(primary_key=True, default=True)
+    digest = models.CharField(max_length=64, help_text="Of its protocol, logged yet or not.")
+    used_at = models.DateTimeField()
+    dreams_before = models.BigIntegerField(
+        default=0, help_text="Those registered or revealed before this entry are embedded."
+    )
+    coverage_goal = models.JSONField(null=True, help_text="See finishing.py.")
+
+
 class Embedding(models.Model):
     # The model, its runtime and the word table: vectors of two models are never compared.
     model = models.TextField()

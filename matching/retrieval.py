@@ -7,6 +7,7 @@ It takes plain vectors and dates, and papers in any order and any number of batc
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from scipy.sparse import csr_matrix
 DEPTHS = {"meaning": 6, "words": 3, "close": 30}
 CLOSE_COSINE = 0.8
 LEAST_WORD_COSINE = 0.1
+_DIGITS = 5
 _BUCKETS = 2**20
 _TERM = np.dtype([("bucket", "<i4"), ("weight", "<f4")])
 
@@ -43,38 +45,71 @@ class Batch:
 
     def words(self) -> csr_matrix:
         flat = np.frombuffer(b"".join(self.terms), _TERM)
-        starts = np.cumsum([0, *(len(terms) // _TERM.itemsize for terms in self.terms)])
+        starts = np.cumsum([0, *map(len, self.terms)]) // _TERM.itemsize
         parts = flat["weight"].copy(), flat["bucket"].copy(), starts
         return csr_matrix(parts, shape=(len(self.terms), _BUCKETS))
+
+    @cached_property
+    def by_word(self) -> csr_matrix:
+        return self.words().T.tocsr()
+
+    def take(self, rows: NDArray[np.intp]) -> "Batch":
+        terms = [self.terms[row] for row in rows.tolist()]
+        return Batch(self.ids[rows], self.times[rows], self.vectors[rows], terms)
+
+    def __add__(self, other: "Batch") -> "Batch":
+        return Batch(
+            np.concatenate([self.ids, other.ids]),
+            np.concatenate([self.times, other.times]),
+            np.concatenate([self.vectors, other.vectors]),
+            [*self.terms, *other.terms],
+        )
 
 
 def offer(ideas: Batch, shortlists: Sequence[Shortlist], papers: Batch, floor: float) -> None:
     """Let these papers into the ideas' shortlists, where they beat the papers already there."""
-    cosines = ideas.vectors @ papers.vectors.T
-    rows, columns = np.nonzero(cosines >= floor)
-    if not len(rows):
+    if not len(ideas.ids) or not len(papers.ids):
         return
-    overlaps = np.asarray((ideas.words() @ papers.words().T).toarray()[rows, columns])
-    later = papers.times[columns] > ideas.times[rows]
-    measures = {
-        "meaning": (cosines[rows, columns], floor),
-        "words": (overlaps, LEAST_WORD_COSINE),
-        "close": (cosines[rows, columns], CLOSE_COSINE),
-    }
-    for measure, (scores, least) in measures.items():
-        for side, on_side in (("before", ~later), ("after", later)):
-            chosen = np.flatnonzero(on_side & (scores >= least))
+    cosines = ideas.vectors @ papers.vectors.T
+    overlaps = papers.words() @ ideas.by_word
+    places = np.flatnonzero(overlaps.data >= LEAST_WORD_COSINE)
+    rows, columns = overlaps.indices[places], np.searchsorted(overlaps.indptr, places, "right") - 1
+    near = cosines[rows, columns] >= floor
+    by_words = rows[near], columns[near], overlaps.data[places[near]]
+    least = {"meaning": floor, "words": LEAST_WORD_COSINE, "close": max(floor, CLOSE_COSINE)}
+    later = papers.times[None, :] > ideas.times[:, None]
+    for side, on_side in (("before", ~later), ("after", later)):
+        if not on_side.any():
+            continue
+        # Few papers reach a filled lane's bar, and only those are sorted and inserted.
+        bars = {measure: _bars(shortlists, measure, side, least[measure]) for measure in DEPTHS}
+        reached = on_side & (cosines >= np.minimum(bars["meaning"], bars["close"])[:, None])
+        rows, columns = np.divmod(np.flatnonzero(reached), len(papers.ids))
+        by_meaning = rows, columns, cosines[rows, columns]
+        for measure, depth in DEPTHS.items():
+            rows, columns, scores = by_words if measure == "words" else by_meaning
+            chosen = np.flatnonzero(on_side[rows, columns] & (scores >= bars[measure][rows]))
             chosen = chosen[np.lexsort((-scores[chosen], rows[chosen]))]
             place = np.arange(len(chosen)) - np.searchsorted(rows[chosen], rows[chosen])
-            for at in chosen[place < DEPTHS[measure]]:
+            for at in chosen[place < depth]:
                 lane = shortlists[rows[at]].setdefault(f"{measure} {side}", [])
-                _insert(lane, float(scores[at]), int(papers.ids[columns[at]]), DEPTHS[measure])
+                _insert(lane, float(scores[at]), int(papers.ids[columns[at]]), depth)
+
+
+def _bars(
+    shortlists: Sequence[Shortlist], measure: str, side: str, least: float
+) -> NDArray[np.float32]:
+    """What a paper needs to enter each idea's lane, less the rounding of the scores held."""
+    name, depth = f"{measure} {side}", DEPTHS[measure]
+    lanes = (shortlist.get(name, ()) for shortlist in shortlists)
+    bars = [lane[-1][0] - 10**-_DIGITS if len(lane) >= depth else least for lane in lanes]
+    return np.maximum(bars, least).astype(np.float32)
 
 
 def _insert(lane: list[list[float]], score: float, paper: int, depth: int) -> None:
     # A revised paper comes again, and must not take two places.
     others = [held for held in lane if held[1] != paper]
-    lane[:] = sorted([*others, [round(score, 5), paper]], reverse=True)[:depth]
+    lane[:] = sorted([*others, [round(score, _DIGITS), paper]], reverse=True)[:depth]
 
 
 def nearest(shortlist: Shortlist) -> list[int]:

@@ -6,11 +6,13 @@ The matcher decides the idea only where nobody else has. It adds facts to anyone
 from contextlib import suppress
 from datetime import timedelta
 
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from common.progress import progress_bar
 from matching import verdicts
 from matching.adoption import note_listed_mentions
+from matching.assessing import unassessed
 from matching.dating import Reader, answered_versions, date_verdict
 from matching.engine.texts import Article
 from matching.facts import add_facts
@@ -29,11 +31,17 @@ _RETRY = timedelta(minutes=30)
 def settle_due(matcher: Matcher, judge: Judge | None, *, early: bool, show: bool) -> int:
     """Returns the number of verdicts recorded. `early` also takes pairs that wait for a retry."""
     pairs = Pair.objects.filter(settle_at__isnull=False, protocol__isnull=False, aside_until=None)
+    if not pairs.exists():
+        return 0
+    # Only when the dream has met this text of the paper, and all that it met is assessed.
+    met = Q(dream__search__through__gte=F("paper__change")) | Q(paper=None)
+    owed = unassessed(matcher).filter(dream=OuterRef("dream"))
+    pairs = pairs.filter(met | Q(dream__connection=""), ~Exists(owed))
     if not early:
         pairs = pairs.filter(settle_at__lte=timezone.now())
     # Oldest paper first: prior work is on record before anything that it would rule out.
     due = list(pairs.order_by("paper__submitted_at", "pk").values_list("pk", flat=True))
-    rows = Pair.objects.select_related("dream__registrant", "paper", "verdict")
+    rows = pairs.select_related("dream__registrant", "paper", "verdict")
     recorded = 0
     with progress_bar("Settling", len(due), " pairs", show=show) as bar:
         for key in due:
@@ -45,23 +53,29 @@ def settle_due(matcher: Matcher, judge: Judge | None, *, early: bool, show: bool
 
 
 def _settle(pair: Pair, matcher: Matcher, judge: Judge | None) -> bool:
-    standing, finished, changed = pair.verdict, True, False
+    verdict, finished = None, True
     # Anyone can make up a source outside arXiv, so only a person decides on one.
     if pair.dream.connection and pair.paper:
-        verdict = _next_verdict(pair, matcher)
-        finished = date_and_complete(verdict, _reader(verdict, matcher, judge))
-        if standing:
-            changed = verdicts.facts_of(verdict) != verdicts.facts_of(standing)
-        else:
-            changed = verdict.claims_something or verdict.cites is None
-        if changed:
+        verdict, finished = revision(pair, matcher, judge)
+        if verdict:
             verdicts.record(verdict)
         request_full_texts(Pair.objects.filter(pk=pair.pk))
     # Only if nobody has asked for another look in the meantime.
     Pair.objects.filter(pk=pair.pk, settle_at=pair.settle_at).update(
         settle_at=None if finished else timezone.now() + _RETRY
     )
-    return changed
+    return verdict is not None
+
+
+def revision(pair: Pair, matcher: Matcher, judge: Judge | None) -> tuple[Verdict | None, bool]:
+    """The verdict to record, if anything has changed, and whether no retry is needed."""
+    verdict = _next_verdict(pair, matcher)
+    finished = date_and_complete(verdict, _reader(verdict, matcher, judge))
+    if pair.verdict:
+        changed = verdicts.facts_of(verdict) != verdicts.facts_of(pair.verdict)
+    else:
+        changed = verdict.claims_something or verdict.cites is None
+    return verdict if changed else None, finished
 
 
 def date_and_complete(verdict: Verdict, reader: Reader) -> bool:

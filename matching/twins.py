@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from dreams.models import Dream
 from matching.engine.duplicates import DUPLICATE_FLOOR, is_near_duplicate
 from matching.matcher import Matcher
-from matching.models import DreamEmbedding, Twin
-from matching.vectors import batches
+from matching.models import Twin
+from matching.readable import readable_dreams
+from matching.vectors import dream_batches
 from matching.works import idea_of
 
 # A daemon that repeats itself nightly must not make each new dream cost more than the last.
@@ -19,8 +20,7 @@ _MOST_COMPARED = 20
 
 def link(matcher: Matcher, dreams: Sequence[Dream], vectors: NDArray[np.float32]) -> None:
     close: dict[int, list[tuple[float, int]]] = defaultdict(list)
-    stored = DreamEmbedding.objects.filter(model=matcher.model)
-    for batch in batches(stored, id="dream_id", time="dream__received", order="pk", size=5000):
+    for batch in dream_batches(matcher.model):
         cosines = vectors @ batch.vectors.T
         for row, column in zip(*np.nonzero(cosines >= DUPLICATE_FLOOR), strict=True):
             if batch.ids[column] != dreams[row].pk:
@@ -29,7 +29,7 @@ def link(matcher: Matcher, dreams: Sequence[Dream], vectors: NDArray[np.float32]
         dream = dreams[row]
         cosine_to = {seq: cosine for cosine, seq in sorted(close[row])[-_MOST_COMPARED:]}
         # A control is never a hit, so it must not stand in for a real dream.
-        others = Dream.objects.filter(pk__in=cosine_to, control=dream.control).order_by("pk")
+        others = readable_dreams().filter(pk__in=cosine_to, control=dream.control).order_by("pk")
         alike = [
             other.pk
             for other in others

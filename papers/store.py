@@ -45,10 +45,10 @@ def mark_deleted(arxiv_ids: Iterable[str]) -> int:
 
 
 def count_papers() -> int:
-    return _count_at(_last_change())
+    return _count_at(last_change())
 
 
-def _last_change() -> int:
+def last_change() -> int:
     return Paper.objects.aggregate(last=Max("change"))["last"] or 0
 
 
@@ -81,7 +81,7 @@ def _store_batch(records: list[PaperRecord]) -> Stored:
 
 
 def _write(records: list[PaperRecord], new: int) -> None:
-    last = _last_change()
+    last = last_change()
     total = _count_at(last) + new
     changes = count(last + 1)
     Paper.objects.bulk_create(

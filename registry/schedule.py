@@ -52,7 +52,11 @@ JOBS = {
     "backfill": Job("papers.harvest.backfill_step", 60, "papers"),
     "lookups": Job("matching.catalogue.lookups.answer_lookups", 5, "papers"),
     "downloads": Job("matching.catalogue.bulk.publish", 60, "papers"),
-    "match": Job("matching.jobs.match", 15, "matching", {"scheduled": True}),
+    "embed_dreams": Job("matching.jobs.embed_dreams", 5, "matching"),
+    "embed_papers": Job("matching.jobs.embed_papers", 15, "matching"),
+    "search": Job("matching.jobs.search", 5, "matching"),
+    "assess": Job("matching.jobs.assess", 5, "matching"),
+    "match": Job("matching.jobs.conclude", 15, "matching"),
 }
 _failing: set[str] = set()
 

@@ -128,10 +128,7 @@ def _python_children(home: Home, listener: socket.socket) -> list[Child]:
     # With its own broker no other home can sign, and /status/ should name a missing key.
     signs = holds_key() or settings.EMBEDDED_BROKER
     prompt: list[Queue] = ["log", "notices"] if signs else ["notices"]
-    web = (
-        "registry.wsgi --workers 2 --threads 8 --preload --log-level warning --no-control-socket "
-        "--limit-request-line 8190"
-    )
+    web = "--config python:registry.services.web registry.wsgi"
     return [
         Child(
             "web server",

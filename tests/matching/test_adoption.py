@@ -159,6 +159,8 @@ def test_a_reported_paper_is_fetched_afresh_and_searched(world, outsider, held):
     arxiv_id = world.paper(GALAXIES).arxiv_id if held else world.publish(GALAXIES)
     world.arxiv.revise(arxiv_id, GALAXIES[1], world.day(40), html=None, pdf=dream.public_id)
     open_dispute(outsider.user, dream, "It cites this.", paper=f"arxiv.org/abs/{arxiv_id}v2")
+    # The first turn fetches it, and the second matches it.
+    world.match(scheduled=True)
     world.match(scheduled=True)
     assert [(hit[1].arxiv_id, hit[2]) for hit in world.hits()] == [(arxiv_id, ADOPTED)]
 

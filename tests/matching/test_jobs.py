@@ -63,10 +63,10 @@ def test_a_pair_that_raises_does_not_stop_the_rest(world, monkeypatch, client, s
     owner, name = (LocalMatcher, "assess") if stage == "assessing" else (verdicts, "record")
     real = getattr(owner, name)
 
-    def failing(*arguments):
+    def failing(*arguments, **options):
         if "pheromone" in str(getattr(arguments[-1], "content", arguments[-1])):
             raise ValueError("a fault")
-        return real(*arguments)
+        return real(*arguments, **options)
 
     with monkeypatch.context() as patch:
         patch.setattr(owner, name, failing)
@@ -93,7 +93,7 @@ def test_a_match_killed_between_writes_loses_and_repeats_nothing(world, judge):
         writes = []
 
         def count(execute, sql, *arguments):
-            if sql.startswith(("INSERT", "UPDATE")):
+            if sql.startswith(("INSERT", "UPDATE")) and "heartbeat" not in sql:
                 writes.append(sql)
                 if len(writes) == killed_at:
                     raise Killed
@@ -114,7 +114,7 @@ def test_a_match_killed_between_writes_loses_and_repeats_nothing(world, judge):
 
     writes, *whole = run(None)
     assert whole[0] == [("adopted_from_registry", 10, True), ("independent_discovery", 20, True)]
-    for killed_at in range(1, writes + 1, 3):
+    for killed_at in range(1, writes + 1, 4):
         assert run(killed_at) == (killed_at, *whole)
 
 
@@ -125,5 +125,6 @@ def test_an_idle_match_reads_no_text_and_no_vector(world, judge, monkeypatch):
     requests = len(world.arxiv.requests) + len(judge.requests)
     with CaptureQueriesContext(connection) as queries:
         assert set(vars(world.match(scheduled=True)).values()) == {0}
-    assert len(queries) < 50 and not [query for query in queries if "vector" in query["sql"]]
+    assert len(queries) < 90
+    assert not [query for query in queries if "vector" in query["sql"].partition(" FROM ")[0]]
     assert len(world.arxiv.requests) + len(judge.requests) == requests

@@ -1,6 +1,7 @@
 """A registry to match in. Times are in days from the start of the test."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from io import StringIO
@@ -11,6 +12,7 @@ from django.core.management import call_command
 from dream_client.record import make_body, repeat_key, sha256
 from dreams.models import Dream
 from dreams.ownership import reveal
+from matching import jobs
 from matching.engine.embedding import load_embedder
 from matching.engine.local import LocalMatcher
 from matching.engine.texts import Article, Idea
@@ -47,7 +49,15 @@ def logged(kind="verdict"):
 
 
 class World:
-    match = staticmethod(match)
+    @staticmethod
+    def match(*, scheduled=False):
+        """By hand, or as one turn of each of the schedule's jobs."""
+        if not scheduled:
+            return match()
+        dreams, papers = jobs.embed_dreams(), jobs.embed_papers()
+        jobs.search()
+        pairs = jobs.assess()
+        return replace(jobs.conclude(), dreams=dreams, papers=papers, pairs=pairs)
 
     def __init__(self, owner, arxiv):
         self.owner, self.arxiv = owner, arxiv
