@@ -42,7 +42,8 @@ class Matched:
 
 
 @contextmanager
-def _matching(name: str, *, by_hand: bool = False) -> Iterator[Matcher]:
+def in_use(name: str, *, by_hand: bool = False) -> Iterator[Matcher]:
+    """The matcher for a job, which reports under this name."""
     if not by_hand and not Identity.objects.exists():
         # Whoever begins the log gets its key, and that must not be a worker like this one.
         raise Busy("the log has not begun")
@@ -61,36 +62,36 @@ def _end_of_turn() -> float:
 
 
 def embed_dreams() -> int:
-    with _matching(backlog.DREAMS) as matcher:
+    with in_use(backlog.DREAMS) as matcher:
         count = arrivals.index_dreams(matcher, show=False, until=_end_of_turn())
         index_meanings()
         return count
 
 
 def embed_papers() -> int:
-    with _matching(backlog.PAPERS) as matcher:
+    with in_use(backlog.PAPERS) as matcher:
         return indexing.index_papers(matcher, show=False, until=_end_of_turn())
 
 
 def search() -> int:
-    with _matching(backlog.SEARCH) as matcher:
+    with in_use(backlog.SEARCH) as matcher:
         return searching.search(matcher, show=False, until=_end_of_turn())
 
 
 def assess() -> int:
-    with _matching(backlog.ASSESSMENT) as matcher:
+    with in_use(backlog.ASSESSMENT) as matcher:
         return assessing.assess(matcher, show=False, until=_end_of_turn())
 
 
 def conclude() -> Matched:
     """What one worker at a time must do, since it calls arXiv or the judge, or writes the log."""
-    with job_lock("match", wait=False), _matching("match") as matcher:
+    with job_lock("match", wait=False), in_use("match") as matcher:
         return _Run(matcher, by_hand=False, show=False).finish()
 
 
 def match(*, show: bool = False) -> Matched:
     """Everything, with the retries that are not due yet. Workers that are running help."""
-    with job_lock("match"), _matching("match", by_hand=True) as matcher:
+    with job_lock("match"), in_use("match", by_hand=True) as matcher:
         retry_now(Paper.objects.filter(pairs__verdict__entry__isnull=False))
         return _Run(matcher, by_hand=True, show=show).finish()
 
