@@ -2,6 +2,7 @@
 
 from django.db.models import Q
 
+from accounts.mailfiles import remove_mail_about
 from common.errors import RegistryError
 from common.locks import job_lock
 from dream_client.record import Record
@@ -69,6 +70,7 @@ def _forget_dream(dream: Dream, record: Record) -> None:
     Twin.objects.filter(dream=dream).delete()
     Mention.objects.filter(dream_id=dream.public_id).update(sentence="")
     dream.disputes.all().delete()
+    remove_mail_about(dream.public_id)
     dream.pairs.exclude(verdict__entry__isnull=False).delete()
     dream.pairs.update(evidence={}, settle_at=None)
     for verdict in Verdict.objects.filter(pair__dream=dream):

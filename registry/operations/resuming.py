@@ -6,8 +6,9 @@ from common.locks import job_lock, lock_transaction
 from dream_client.content import TEXT_FIELDS
 from dream_client.record import repeat_key
 from dreams.models import Dream
+from notifications.watching import pass_over_the_past
 from timestamps import keys, restoring, signing
-from timestamps.holds import hold_if_behind_git
+from timestamps.holds import FROM_BACKUP, hold_if_behind_git
 from timestamps.models import Identity
 from timestamps.publishing import checkpoint
 
@@ -15,7 +16,11 @@ from timestamps.publishing import checkpoint
 def resume_signing(latest: str) -> None:
     with transaction.atomic():
         recover_secret()
+        hold = keys.identity().hold
         restoring.resume(latest)
+        # Catching up replaces a backup's hold. If it stands, the log ended at the backup.
+        if hold and hold != FROM_BACKUP:
+            pass_over_the_past()
 
 
 def replace_key(*, new_origin: bool) -> Identity:
@@ -23,7 +28,10 @@ def replace_key(*, new_origin: bool) -> Identity:
         hold_if_behind_git()
         with transaction.atomic():
             recover_secret()
+            hold = keys.identity().hold
             log = signing.replace_key(new_origin=new_origin)
+            if hold:
+                pass_over_the_past()
         checkpoint()
     return log
 

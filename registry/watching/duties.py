@@ -14,6 +14,7 @@ from django.utils import timezone
 from accounts.models import Letter, User
 from common.http import may_call
 from common.models import Backup, Heartbeat
+from notifications.jobs import last_delivery, waiting_since
 from papers.models import Checkpoint as Harvested
 from timestamps.mirror import mirror_url
 from timestamps.models import Commit, Entry, Stamp
@@ -47,6 +48,7 @@ def duties() -> list[Duty]:
         _checkpoint(),
         _anchor(),
         _harvest(),
+        Duty("delivery", last_delivery(), waiting_since(), _HOUR),
         _backup(),
         _mirror(worked.get("mirror")),
         _mail(worked.get("mail")),
@@ -88,8 +90,8 @@ def _harvest() -> Duty:
     asked = list(sets.values_list("asked_at", flat=True))
     last = min(asked) if len(asked) == len(set(settings.ARXIV_SETS)) else None
     due = last + _DAY if last else _earliest(*asked) or _first_start()
-    waiting_since = due if due and due <= timezone.now() else None
-    return Duty("harvest", last, waiting_since, _DAY, may_call(settings.ARXIV_OAI_URL))
+    since = due if due and due <= timezone.now() else None
+    return Duty("harvest", last, since, _DAY, may_call(settings.ARXIV_OAI_URL))
 
 
 def _first_start() -> datetime | None:

@@ -1,5 +1,7 @@
 """Accounts, their tokens, and subscriptions."""
 
+from urllib.parse import urlsplit
+
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -7,6 +9,8 @@ from django.http import HttpRequest
 from accounts.models import Token, User
 from accounts.tokens import revoke_token
 from accounts.users import set_suspended
+from notifications.models import Subscription
+from notifications.subscribing import end
 from registry.web.operator.access import Moderated
 
 
@@ -57,3 +61,20 @@ class TokenAdmin(Moderated):
     def revoke(self, request: HttpRequest, chosen: QuerySet[Token]) -> None:
         revoked = [token for token in chosen if revoke_token(token.user, token.pk)]
         self.report(request, revoked, "Revoked")
+
+
+class SubscriptionAdmin(Moderated):
+    list_display = ("public_id", "receiver", "scope", "subject", "level", "since", "paused_at")
+    fields = (*list_display, "weekly", "user", "asked_at")
+    list_filter = ("scope", ("since", admin.EmptyFieldListFilter))
+    search_fields = ("public_id", "email", "user__handle")
+    actions = ("end",)
+
+    def receiver(self, subscription: Subscription) -> str:
+        """Of a webhook only the host: the rest of its address may be a secret."""
+        return subscription.email or f"a webhook at {urlsplit(subscription.url).hostname}"
+
+    @admin.action(description="End")
+    def end(self, request: HttpRequest, chosen: QuerySet[Subscription]) -> None:
+        self.report(request, list(chosen), "Ended")
+        end(chosen)

@@ -11,10 +11,11 @@ from django.shortcuts import redirect
 from accounts.models import Token, User
 from dreams.models import Dream
 from matching.models import Dispute
+from notifications.models import Subscription
 from registry.web.account.access import user_of
 from registry.web.account.signing_in import sign_out
 from registry.web.operator.access import is_operator
-from registry.web.operator.people import TokenAdmin, UserAdmin
+from registry.web.operator.people import SubscriptionAdmin, TokenAdmin, UserAdmin
 from registry.web.operator.texts import DisputeAdmin, DreamAdmin, EntryAdmin
 from timestamps.models import Entry
 
@@ -44,6 +45,7 @@ site = ModerationSite()
 site.disable_action("delete_selected")
 site.register(User, UserAdmin)
 site.register(Token, TokenAdmin)
+site.register(Subscription, SubscriptionAdmin)
 site.register(Dream, DreamAdmin)
 site.register(Entry, EntryAdmin)
 site.register(Dispute, DisputeAdmin)

@@ -42,7 +42,10 @@ def test_entries_wait_for_a_signature_and_for_git(client, wait):
     wait(minutes=11)
     assert "Overdue: checkpoint" in client.get("/status/").text
     assert client.get("/status/", headers={"Accept": "application/json"}).json()["ok"] is False
-    assert (client.get("/healthz").status_code, client.get("/healthz/work").status_code) == (200, 503)
+    assert (client.get("/healthz").status_code, client.get("/healthz/work").status_code) == (
+        200,
+        503,
+    )
     sign_waiting()
     wait(minutes=11)
     assert state("checkpoint") == "overdue"

@@ -10,6 +10,7 @@ from accounts.signin import forget_unclaimed
 from accounts.tokens import create_token
 from dreams.models import Dream
 from matching.models import Dispute
+from notifications.models import Subscription
 from registry.operations.operators import appoint
 from registry.web.operator.site import site
 from tests.browser import browsing, chromium_path
@@ -49,6 +50,11 @@ def dispute(caller, id):
     return Dispute.objects.get()
 
 
+def webhook(caller):
+    url = "https://hooks.invalid/private-path"
+    return Subscription.objects.create(user=caller.user, scope="all", url=url, secret="signing-key")
+
+
 def test_only_an_operator_who_signed_in_by_mail_gets_in(operator, owner, client):
     assert client.get("/admin/", follow=True).redirect_chain[-1][0] == "/sign-in/?next=/admin/"
     assert operator.get("/admin/").status_code == 200
@@ -65,6 +71,7 @@ def test_only_an_operator_who_signed_in_by_mail_gets_in(operator, owner, client)
 
 def test_no_row_can_be_added_edited_or_deleted_even_by_a_superuser(operator, owner):
     dispute(owner, owner.dream()["id"])
+    webhook(owner)
     User.objects.filter(email=ADDRESS).update(is_superuser=True)
     before = whole_database()
     for model in site._registry:
@@ -92,6 +99,16 @@ def test_accounts_tokens_and_disputes_are_moderated(operator, owner):
     act(operator, "dismiss", opened)
     assert Dispute.objects.get().closed_at and Dispute.objects.get().fetch_at is None
     assert LogEntry.objects.filter(user__email=ADDRESS).count() == 6
+
+
+def test_a_subscription_is_shown_without_its_secrets_and_ended(operator, owner):
+    hook = webhook(owner)
+    for path in ("", f"{hook.pk}/change/"):
+        page = operator.get(page_of(Subscription) + path).text
+        assert "a webhook at hooks.invalid" in page
+        assert not any(secret in page for secret in ("private-path", hook.secret, hook.key))
+    act(operator, "end", hook)
+    assert not Subscription.objects.exists()
 
 
 def test_a_redaction_is_confirmed_first_and_leaves_no_trace(operator, owner, settings):
