@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import CommandParser
 
 from common import commands
@@ -19,5 +18,5 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         log = replace_key(new_origin=options["new_origin"])
-        self.stdout.write(f"Back up {settings.REGISTRY_KEYS} again. The log's key is now:")
+        self.stdout.write("Run `backup` again: earlier ones lack this key. The log's key is now:")
         self.stdout.write(log.key)
