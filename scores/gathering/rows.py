@@ -1,0 +1,60 @@
+"""The columns that trials are made from. Texts are read only for dreams that have a decoy."""
+
+from collections import defaultdict
+from datetime import datetime
+from typing import Any
+
+from django.db.models import F, Min, OuterRef, QuerySet, Subquery
+from django.db.models.fields.json import KT
+from django.db.models.functions import Coalesce
+
+from dreams.models import Dream, Rating
+from matching.controls.models import Decoy
+from matching.engine.texts import Idea
+from matching.models import Search
+
+_NEAREST_EARLIER = "shortlist__meaning before__0__0"
+_DREAM_COLUMNS = (
+    *("pk", "public_id", "received", "control", "was_sealed", "revealed_at"),
+    *("withdrawn_at", "redacted_at", "generator", "arm", "registrant_id"),
+)
+
+
+def dream_rows(dreams: QuerySet[Dream]) -> list[Any]:
+    more = {
+        "family": Coalesce("twin__original_id", "entry_id"),
+        "original": F("twin__original__public_id"),
+        "owner": F("registrant__registrant_id"),
+        "night": F("run__public_id"),
+        "field": F("search__field"),
+        "through": F("search__through"),
+        "band": KT("details__band"),
+        "distance": KT("details__distance"),
+    }
+    rows = Dream.objects.filter(pk__in=dreams.values("pk")).annotate(**more).order_by("pk")
+    return list(rows.values_list(*_DREAM_COLUMNS, *more, named=True))
+
+
+def decoy_rows() -> dict[int, Any]:
+    search = Search.objects.filter(pk=OuterRef("pk"))
+    more = {
+        "closeness": KT(_NEAREST_EARLIER),
+        "real_closeness": Subquery(search.values(text=KT(_NEAREST_EARLIER))),
+        **{name: F(f"dream__{name}") for name in Idea.__dataclass_fields__},
+    }
+    rows = Decoy.objects.annotate(**more).values_list("pk", "through", "words", *more, named=True)
+    return {row.pk: row for row in rows}
+
+
+def ratings() -> dict[int, list[tuple[datetime, bool]]]:
+    """By dream, oldest first."""
+    found = defaultdict(list)
+    for seq, *rating in Rating.objects.values_list("dream_id", "rated_at", "useful"):
+        found[seq].append((rating[0], rating[1]))
+    return dict(found)
+
+
+def first_withheld() -> dict[int, int]:
+    """By registrant, the first dream that is still sealed."""
+    sealed = Dream.objects.filter(was_sealed=True, revealed_at=None).values("registrant_id")
+    return dict(sealed.annotate(first=Min("pk")).values_list("registrant_id", "first"))
