@@ -3,7 +3,9 @@
 import time
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -11,7 +13,8 @@ from django.utils import timezone
 from common.heartbeats import record_failure, record_success
 from common.progress import progress_bar
 from matching import verdicts
-from matching.faults import setting_aside
+from matching.controls import standins
+from matching.controls.standins import as_pair, loaded, readable_pairs, setting_aside
 from matching.judge.asking import Judge
 from matching.judge.prompt import Undecided
 from matching.judge.spending import JudgeUnavailable
@@ -27,40 +30,53 @@ _SECONDS_A_SCHEDULED_RUN = 60
 _MOST_A_SCHEDULED_RUN = 100
 
 
-def open_candidates() -> QuerySet[Pair]:
-    """The pairs that a language model may decide."""
+def open_candidates() -> list[QuerySet[Any]]:
+    """The pairs that a language model may decide: of dreams, and of decoys."""
     undecided = Q(verdict=None) | Q(verdict__by=Verdict.By.MATCHER, verdict__same_idea=None)
-    pairs = Pair.objects.filter(undecided, grade="candidate", paper__isnull=False)
-    return pairs.exclude(dream__connection="")
+    return [
+        pairs.filter(undecided, grade="candidate", paper__isnull=False)
+        for pairs in readable_pairs()
+    ]
 
 
-def _queues(judge: Judge) -> list[QuerySet[Pair]]:
+def _queues(judge: Judge) -> list[list[QuerySet[Any]]]:
     """A new judge first looks again at what the last one claimed, and at its other pairs last."""
     others = Protocol.objects.filter(description__role="judge").exclude(pk=judge.protocol.pk)
-    stale = Pair.objects.filter(verdict__protocol__in=list(others)).exclude(dream__connection="")
-    return [stale.filter(CLAIMED), open_candidates(), stale.exclude(CLAIMED)]
+    stale = [pairs.filter(verdict__protocol__in=list(others)) for pairs in readable_pairs()]
+    claimed = [pairs.filter(CLAIMED) for pairs in stale]
+    return [claimed, open_candidates(), [pairs.exclude(CLAIMED) for pairs in stale]]
+
+
+def _waiting(tables: list[QuerySet[Any]], scheduled: bool) -> list[tuple[QuerySet[Any], int]]:
+    """By score alone, so that a cap on spending favours neither dreams nor decoys."""
+    most, found = _MOST_A_SCHEDULED_RUN if scheduled else None, []
+    for table in tables:
+        queue = table.filter(aside_until=None, protocol__isnull=False)
+        due = queue.filter(judge_at__lte=timezone.now()) if scheduled else queue
+        rows = due.order_by("-score").values_list("score", "pk")[:most]
+        found += [(score, queue, key) for score, key in rows]
+    found.sort(key=lambda one: -one[0])
+    return [(queue, key) for _, queue, key in found[:most]]
 
 
 def judge_candidates(judge: Judge, *, scheduled: bool, show: bool) -> int:
     """Returns the number of pairs decided."""
-    waiting = []
-    for queue in _queues(judge):
-        queue = queue.filter(aside_until=None, protocol__isnull=False)
-        due = queue.filter(judge_at__lte=timezone.now()) if scheduled else queue
-        keys = due.order_by("-score").values_list("pk", flat=True)
-        waiting += [(queue, key) for key in keys[: _MOST_A_SCHEDULED_RUN if scheduled else None]]
+    waiting = [pair for tables in _queues(judge) for pair in _waiting(tables, scheduled)]
     decided = failures = 0
     deadline = time.monotonic() + _SECONDS_A_SCHEDULED_RUN
     with progress_bar("Judging", len(waiting), " pairs", show=show) as bar:
         for queue, key in waiting:
             try:
-                with setting_aside(key), suppress(verdicts.Overtaken, Pair.DoesNotExist):
-                    decided += _judge(judge, queue.get(pk=key))
+                with (
+                    setting_aside(queue.model, key),
+                    suppress(verdicts.Overtaken, ObjectDoesNotExist),
+                ):
+                    decided += _judge(judge, as_pair(loaded(queue).get(pk=key)))
                 failures = 0
             except JudgeUnavailable as error:
                 # A server may fail on one text alone, which must not stand in the way of the rest.
                 record_failure("judge", str(error))
-                Pair.objects.filter(pk=key).update(judge_at=timezone.now() + _RETRY_UNAVAILABLE)
+                queue.filter(pk=key).update(judge_at=timezone.now() + _RETRY_UNAVAILABLE)
                 if (failures := failures + 1) == _MOST_FAILURES_IN_A_ROW:
                     if show:
                         bar.write(f"The judge stopped: {error}", file=bar.fp)
@@ -72,7 +88,7 @@ def judge_candidates(judge: Judge, *, scheduled: bool, show: bool) -> int:
 
 
 def _judge(judge: Judge, pair: Pair) -> bool:
-    idea, row = idea_of(pair.dream), Pair.objects.filter(pk=pair.pk)
+    idea, row = idea_of(pair.dream), standins.row_of(pair)
     verdict = verdicts.blank(pair, judge.protocol, Verdict.By.JUDGE)
     try:
         judgement = judge.ask(idea, verdict.article)
@@ -85,7 +101,7 @@ def _judge(judge: Judge, pair: Pair) -> bool:
     verdict.content["evidence"]["quote"] = judgement.quote
     date_and_complete(verdict, judge.reader(idea))
     with transaction.atomic():
-        verdicts.record(verdict)
+        standins.record(verdict)
         # Settling asks for the full text, and for a version that could not be had.
         row.update(settle_at=timezone.now())
     record_success("judge")

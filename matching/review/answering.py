@@ -14,6 +14,8 @@ from dream_client.record import canonical, sha256
 from matching import verdicts
 from matching.adoption import citation_of
 from matching.authorship import shared_author
+from matching.controls import standins
+from matching.controls.models import StandIn
 from matching.dating import answered_versions, date_verdict
 from matching.engine.texts import Article, Idea
 from matching.facts import add_facts
@@ -76,7 +78,8 @@ def case_of(pair: Pair) -> Case:
     first_abstract = first.abstract if first and first.abstract != article.abstract else None
     citation = _citation(pair).get("sentence")
     quotes = (pair.evidence if article == pair.work.article else evidence).get("quotes", [])
-    state = canonical([pair.verdict_id, article.text, first_abstract, author, citation])
+    standing = pair.verdict and [pair.verdict_id, pair.verdict.made_at.isoformat()]
+    state = canonical([standing, article.text, first_abstract, author, citation])
     return Case(
         idea=idea_of(pair.dream),
         article=article,
@@ -99,7 +102,7 @@ def _citation(pair: Pair) -> dict[str, Any]:
 
 
 def submit_review(pair: Pair, reviewer: Reviewer, review: Review) -> Verdict:
-    if not open_to(reviewer).filter(pk=pair.pk).exists():
+    if not any(pairs.filter(key=pair.key).exists() for pairs in open_to(reviewer)):
         raise Refusal(403, "This pair is not open to your answer.")
     case = case_of(pair)
     if review.state != case.state:
@@ -122,16 +125,16 @@ def submit_review(pair: Pair, reviewer: Reviewer, review: Review) -> Verdict:
         date_verdict(verdict, answered_versions(verdict), fetch=False)
     add_facts(verdict)
     may_be_a_hit = (verdict.same_idea or verdict.cites) and verdict.paper_date > pair.dream.received
-    if verdict.basis == "reviewed" and may_be_a_hit:
+    if verdict.basis == "reviewed" and may_be_a_hit and not isinstance(pair, StandIn):
         verdict.ledger_class = review.ledger_class or _evident_class(verdict)
     with transaction.atomic():
         try:
-            verdicts.record(verdict)
+            standins.record(verdict)
         except verdicts.Overtaken as error:
             raise Refusal(409, str(error)) from None
         # The next match fetches missing versions and the full text.
-        Pair.objects.filter(pk=pair.pk).update(settle_at=timezone.now())
-        disputes = Dispute.objects.filter(pair=pair, closed_at=None)
+        standins.row_of(pair).update(settle_at=timezone.now())
+        disputes = Dispute.objects.filter(pair__key=pair.key, closed_at=None)
         if verdict.by == Verdict.By.OWNER:
             disputes = disputes.filter(user=reviewer.user)
         if not reviewer.is_machine:

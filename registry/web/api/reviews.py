@@ -1,14 +1,18 @@
-"""Routes for reviewing from outside, and for disputes."""
+"""Routes for reviewing from outside, for disputes, and for checking the decoys."""
 
 from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
+from django.http import HttpRequest
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from common.errors import Refusal
 from dream_client.content import FilledText, ShortText, Strict
+from matching.controls.listing import ListedDecoy, listed
+from matching.controls.models import Decoy, DecoyPair
+from matching.controls.standins import first_of
 from matching.judge import prompt
 from matching.models import Pair
 from matching.review.answering import FURTHER_QUESTIONS, Review, case_of, submit_review
@@ -16,6 +20,7 @@ from matching.review.disputes import Source, open_dispute
 from matching.review.queue import Reviewer, next_pair
 from registry.web.api.auth import SignedRequest, with_token
 from registry.web.api.dreams import dream_or_404
+from registry.web.paging import Paging, next_url, page_of
 from registry.web.review.marking import Marker
 
 router = Router(tags=["review"], auth=with_token)
@@ -59,6 +64,11 @@ class DisputeOut(BaseModel):
     id: int
 
 
+class DecoyPage(BaseModel):
+    items: list[ListedDecoy]
+    next: str | None
+
+
 def _reviewer(request: SignedRequest) -> Reviewer:
     if not request.auth.user.is_reviewer:
         raise Refusal(403, "Only a reviewer may do that.")
@@ -91,7 +101,7 @@ def next_review(request: SignedRequest, skipping: Query[Skipping]) -> NextCase:
 @router.post("/reviews/{key}", response={201: ReviewOut})
 def post_review(request: SignedRequest, key: UUID, review: Review) -> Status[ReviewOut]:
     reviewer = _reviewer(request)
-    if (pair := Pair.objects.filter(key=key).first()) is None:
+    if (pair := first_of([Pair.objects.all(), DecoyPair.objects.all()], key=key)) is None:
         raise Refusal(404, "there is no such pair", "key")
     verdict = submit_review(pair, reviewer, review)
     return Status(201, ReviewOut(basis=verdict.basis, by=verdict.by))
@@ -108,3 +118,11 @@ def dispute(request: SignedRequest, id: str, dispute: DisputeIn) -> Status[Dispu
         source=dispute.source,
     )
     return Status(201, DisputeOut(id=opened.pk))
+
+
+@router.get("/decoys", response=DecoyPage, auth=None)
+def list_decoys(request: HttpRequest, paging: Query[Paging]) -> DecoyPage:
+    """What each decoy is made of, so that `manage.py decoys` can check it against the log."""
+    rows, cursor = page_of(Decoy.objects.only("pk"), paging)
+    page = Decoy.objects.filter(pk__in=[row.pk for row in rows]).order_by("-pk")
+    return DecoyPage(items=listed(page), next=next_url(request, cursor))
