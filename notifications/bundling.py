@@ -66,7 +66,7 @@ def bundle_due(*, scheduled: bool, early: bool) -> None:
             # The subscriber may have left in the meantime.
             if Subscription.objects.filter(pk=subscription.pk).exists():
                 for kind, bundle in _bundles(subscription, notices, activity, now):
-                    _make_delivery(subscription, kind, bundle)
+                    make_delivery(subscription, kind, bundle)
 
 
 def _bundles(
@@ -96,7 +96,7 @@ def _is_from_backfill(notice: Notice) -> bool:
     return age > _OLD_PAPER and notice.facts["basis"] != "reviewed"
 
 
-def _make_delivery(subscription: Subscription, kind: Delivery.Kind, notices: list[Notice]) -> None:
+def make_delivery(subscription: Subscription, kind: Delivery.Kind, notices: list[Notice]) -> None:
     about = [f"{n.facts['dream']} {n.facts['paper']} {n.kind} {n.turn}" for n in notices]
     delivery = subscription.deliveries.create(
         public_id=delivery_id(subscription.public_id, about), kind=kind, due_at=timezone.now()

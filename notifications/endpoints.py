@@ -1,6 +1,7 @@
 """An account's webhooks: add one, test it, resume it, and send a failed delivery again."""
 
 import base64
+import re
 import secrets
 from contextlib import suppress
 from datetime import timedelta
@@ -23,6 +24,7 @@ from notifications.topics import Topic
 MOST_WEBHOOKS = 10
 LONGEST_URL = 2000
 SENDS_BY_HAND_AN_HOUR = 30
+_HOST = re.compile(r"[\w.:-]{1,253}")
 
 
 def clean_url(text: str) -> str:
@@ -30,11 +32,11 @@ def clean_url(text: str) -> str:
     text = text.strip()
     try:
         url = httpx.URL(text)
-        host = url.host.rstrip(".")
+        host = url.raw_host.decode().rstrip(".") if url.host else ""
     except (httpx.InvalidURL, UnicodeError):
         raise Refusal(422, "that is not a web address", "url") from None
     has_port = url.port is None or 0 < url.port < 2**16
-    if url.scheme not in ("http", "https") or not host or not has_port:
+    if url.scheme not in ("http", "https") or not _HOST.fullmatch(host) or not has_port:
         raise Refusal(422, "give an address such as https://example.org/hook", "url")
     if len(text) > LONGEST_URL or not text.isprintable() or " " in text:
         raise Refusal(422, f"an address is at most {LONGEST_URL:,} characters, unspaced", "url")

@@ -4,7 +4,7 @@ A standing is derived, and changes with no new verdict on its pair. So all hits 
 and compared with the last look, but only when something that they rest on has changed.
 """
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Count, Max, Sum
@@ -14,7 +14,9 @@ from common.locks import job_lock
 from matching.models import Pair, Twin, Verdict
 from matching.standing import Standing, hits, standings
 from notifications.facts import facts_of
+from notifications.history import age_hits, write_off_notices
 from notifications.models import Hit, Level, Watch
+from notifications.planning import make_notices
 from notifications.rules import levels_met
 from papers.models import Paper
 from timestamps.models import Entry, Stamp
@@ -23,7 +25,6 @@ from timestamps.models import Entry, Stamp
 _LOOK_ANYWAY = timedelta(minutes=10)
 # The log keeps whole seconds, so a verdict was made up to this much later than it says.
 _ROUNDING = timedelta(seconds=1)
-_LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
 def _fingerprint(last_verdict: int) -> str:
@@ -99,14 +100,10 @@ def _updated(before: Hit | None, standing: Standing, watch: Watch, now: datetime
 
 
 def pass_over_the_past() -> None:
-    """After a restore: the hits that came back with the log were announced before.
-
-    They are provisional again until their papers are read anew, and the end of that is no news
-    either. What a backup still owed is sent, under the id that it had.
-    """
+    """After a restore, where the old registry ran on past the backup and will have sent things."""
     with job_lock("notify"), transaction.atomic():
-        known = list(Hit.objects.values_list("pk", flat=True))
+        backed_up_at = Watch.objects.values_list("looked_at", flat=True).first()
         look()
-        for hit in Hit.objects.exclude(pk__in=known):
-            hit.reached = dict.fromkeys([*hit.reached, Level.SETTLED.value], _LONG_AGO.isoformat())
-            hit.save(update_fields=["reached"])
+        make_notices()
+        write_off_notices(backed_up_at)
+        age_hits()

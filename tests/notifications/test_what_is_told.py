@@ -296,18 +296,32 @@ def test_a_digest_comes_once_a_week_with_what_still_stands(scene, smtp):
 
 def test_a_restored_registry_does_not_announce_its_history(scene, receiver, chain, calendars):
     scene.webhook(receiver, level="settled")
+    scene.backfill()
+    in_backup = scene.hit()
     notify()
-    old = scene.hit()
+    in_log = scene.hit()
     Identity.objects.update(hold="it was restored")
     with pytest.raises(RegistryError, match="on hold"):
         notify()
-    assert not Hit.objects.exists()
+    assert Hit.objects.count() == 1
     Identity.objects.update(hold="")
     pass_over_the_past()
     new = scene.hit()
     scene.anchor(chain, calendars)
-    scene.backfill()
-    for pair in (old, new):
+    for pair in (in_backup, in_log, new):
         scene.read_full_text(pair)
     notify()
     assert [event["data"]["dream"] for event in receiver.events] == [new.dream.public_id]
+
+
+def test_what_a_restore_passes_over_is_still_corrected(scene, receiver, smtp):
+    scene.webhook(receiver)
+    scene.reader(weekly=True)
+    notify()
+    pair = scene.hit()
+    pass_over_the_past()
+    # No digest has been due since the backup, so that one is surely owed.
+    assert notify().held == 1 and receiver.events == []
+    scene.prior_work(pair.dream)
+    notify()
+    assert receiver.types == ["hit.reversed"]

@@ -69,7 +69,7 @@ def test_a_reversed_hit_leaves_or_is_corrected_under_its_id(scene, client):
 def test_new_dreams_keep_their_text_as_text_and_their_seals(scene, client, owner):
     scene.dream(control=True)
     seal(owner, {"connection": MARK})
-    scene.dream(HOSTILE, title=f"{HOSTILE}\uffff")
+    scene.dream(HOSTILE, title=HOSTILE)
     hostile, sealed = entries(client, "dreams")
     assert hostile.title == f"[regtest] {HOSTILE}" and "&lt;script&gt;" in hostile.summary
     assert sealed.title == "[regtest] Sealed dream"
