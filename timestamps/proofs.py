@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from django.conf import settings
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db import connection
 
 from dream_client import ots
 from dream_client.bitcoin import BLOCK_TIME_SLACK, Header
@@ -16,6 +16,18 @@ from timestamps.log import body_of
 from timestamps.models import Checkpoint, Entry, Stamp
 
 Status = Literal["received", "logged", "pending", "anchored"]
+# Nearly every page asks this, and the ORM takes longer to write it than PostgreSQL to answer.
+_FIRST_PAST_EACH = """
+    SELECT seq, anchored.*,
+        (SELECT min(checkpoint_id) FROM timestamps_stamp
+            WHERE checkpoint_id > seq AND stamped_at IS NOT NULL),
+        (SELECT min(size) FROM timestamps_checkpoint WHERE size > seq)
+    FROM timestamps_entry LEFT JOIN LATERAL (
+        SELECT checkpoint_id, block_height, block_header FROM timestamps_stamp
+        WHERE checkpoint_id > seq AND unbeaten AND network = %s ORDER BY checkpoint_id LIMIT 1
+    ) AS anchored ON true
+    WHERE seq = ANY(%s::bigint[])
+"""
 
 
 @dataclass(frozen=True)
@@ -32,34 +44,21 @@ class ProofState:
         return self.block_time + BLOCK_TIME_SLACK if self.block_time else None
 
 
-def _anchored_stamps() -> QuerySet[Stamp]:
-    return Stamp.objects.filter(unbeaten=True, network=settings.BITCOIN_NETWORK)
-
-
 def anchored_size() -> int:
     """Every entry below this number is anchored."""
-    return _anchored_stamps().order_by("pk").values_list("pk", flat=True).last() or 0
+    anchored = Stamp.objects.filter(unbeaten=True, network=settings.BITCOIN_NETWORK)
+    return anchored.order_by("pk").values_list("pk", flat=True).last() or 0
 
 
 def proof_states(seqs: Iterable[int]) -> dict[int, ProofState]:
-    def first_past(rows: QuerySet[Stamp] | QuerySet[Checkpoint]) -> Subquery:
-        return Subquery(rows.filter(pk__gt=OuterRef("seq")).order_by("pk").values("pk")[:1])
-
-    entries = Entry.objects.filter(seq__in=list(seqs)).annotate(
-        anchored=first_past(_anchored_stamps()),
-        pending=first_past(Stamp.objects.filter(stamped_at__isnull=False)),
-        logged=first_past(Checkpoint.objects.all()),
-    )
-    rows = list(entries.values_list("seq", "anchored", "pending", "logged"))
-    blocks = Stamp.objects.defer("proof").in_bulk({row[1] for row in rows if row[1]})
+    with connection.cursor() as cursor:
+        cursor.execute(_FIRST_PAST_EACH, [settings.BITCOIN_NETWORK, list(seqs)])
+        rows = cursor.fetchall()
     states = {}
-    for seq, anchored, pending, logged in rows:
+    for seq, anchored, height, block_header, pending, logged in rows:
         if anchored:
-            block = blocks[anchored]
-            header = Header(bytes(block.block_header))
-            states[seq] = ProofState(
-                "anchored", anchored, block.block_height, header.block_hash, header.time
-            )
+            header = Header(bytes(block_header))
+            states[seq] = ProofState("anchored", anchored, height, header.block_hash, header.time)
         elif pending:
             states[seq] = ProofState("pending", pending)
         else:
@@ -72,16 +71,17 @@ def receipt_for(entry: Entry) -> Receipt | None:
     state = proof_states([entry.seq])[entry.seq]
     if state.checkpoint is None:
         return None
-    checkpoint = Checkpoint.objects.select_related("stamp").get(size=state.checkpoint)
+    checkpoint = Checkpoint.objects.filter(size=state.checkpoint)
+    [(note, keys, proof)] = checkpoint.values_list("note", "keys", "stamp__proof")
     return Receipt(
         id=entry.public_id,
         registry=settings.REGISTRY_URL,
         body=body_of(entry.seq),
         entry=bytes(entry.data),
-        path=tree.inclusion_path(entry.seq, checkpoint.size),
-        checkpoint=checkpoint.note,
-        keys=checkpoint.keys,
-        ots=None if state.status == "logged" else bytes(checkpoint.stamp.proof),
+        path=tree.inclusion_path(entry.seq, state.checkpoint),
+        checkpoint=note,
+        keys=keys,
+        ots=None if state.status == "logged" else bytes(proof),
     )
 
 

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from pydantic import Field
@@ -81,7 +82,10 @@ def dream_list(request: HttpRequest) -> HttpResponse:
             "next": next_path(request, found.cursor),
         },
     }
-    return render(request, "dreams/list.html", context)
+    response = render(request, "dreams/list.html", context)
+    if context["fell_back"]:
+        add_never_cache_headers(response)
+    return response
 
 
 def _with_archives(fields: list[str]) -> list[str]:

@@ -23,6 +23,13 @@ def _file(data: bytes | str, content_type: str, download_as: str = "") -> HttpRe
     return response
 
 
+def _dream_entry(id: str) -> Entry:
+    try:
+        return Entry.objects.get(public_id=id.lower(), kind="dream")
+    except Entry.DoesNotExist:
+        raise Http404("There is no such dream.") from None
+
+
 @require_safe
 def body(request: HttpRequest, id: str) -> HttpResponse:
     dream = dream_or_404(id)
@@ -35,9 +42,9 @@ def body(request: HttpRequest, id: str) -> HttpResponse:
 
 @require_safe
 def timestamp(request: HttpRequest, id: str) -> HttpResponse:
-    dream = dream_or_404(id)
-    if proof := ots_for(dream.entry):
-        return _file(proof, "application/vnd.opentimestamps.v1", f"{dream.public_id}.json.ots")
+    entry = _dream_entry(id)
+    if proof := ots_for(entry):
+        return _file(proof, "application/vnd.opentimestamps.v1", f"{entry.public_id}.json.ots")
     return problem(404, "This dream has not been stamped yet.", retry_after=60)
 
 
@@ -49,7 +56,7 @@ def _receipt(entry: Entry) -> HttpResponse:
 
 @require_safe
 def receipt(request: HttpRequest, id: str) -> HttpResponse:
-    return _receipt(dream_or_404(id).entry)
+    return _receipt(_dream_entry(id))
 
 
 @require_safe
