@@ -19,7 +19,7 @@ Flags = NDArray[np.bool_]
 
 ALPHA = 0.05
 # The count of events at which an interval is halfway from Clopper and Pearson's to Jeffreys's.
-_FEW_EVENTS = 5
+_FEW_EVENTS = 2
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,8 @@ class Estimate:
     step: float
 
     @cached_property
-    def by_cluster(self) -> tuple[Ints, Floats]:
-        names, places = np.unique(self.clusters, return_inverse=True)
-        return names, sums(places, self.influence)
-
-    @cached_property
     def variance(self) -> float:
-        return float(np.square(self.by_cluster[1]).sum())
+        return max(0.0, _squares(self.clusters, self.influence))
 
     def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
         """Beta quantiles at the effective sample size, with one imagined cluster for the unseen."""
@@ -66,8 +61,16 @@ def sums(places: Ints, values: Floats, length: int = 0) -> Floats:
 
 def step_of(clusters: Ints, weights: Floats) -> float:
     """One over Kish's effective number of clusters."""
-    sizes = sums(np.unique(clusters, return_inverse=True)[1], weights)
-    return float(np.square(sizes).sum() / sizes.sum() ** 2)
+    return _squares(clusters, weights) / float(weights.sum()) ** 2
+
+
+def _squares(clusters: Ints, values: Floats) -> float:
+    """The sum of each cluster's total, squared."""
+    return float((sums(clusters, values)[clusters] * values).sum())
+
+
+def distinct(clusters: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(clusters)))
 
 
 def proportion(happened: Flags, clusters: Ints, weights: Floats | None = None) -> Estimate:
@@ -108,8 +111,7 @@ def _lowest_ratio(top: float, low: float, bottom: float, high: float, correlatio
 
 
 def _correlation(one: Estimate, other: Estimate) -> float:
-    (names, moves), (other_names, other_moves) = one.by_cluster, other.by_cluster
-    _, here, there = np.intersect1d(names, other_names, assume_unique=True, return_indices=True)
+    moves = sums(one.clusters, one.influence, other.clusters.max() + 1)
     # With the imagined cluster in each: two samples that agree so far need not always agree.
     scale = (one.variance + one.step**2) * (other.variance + other.step**2)
-    return float(moves[here] @ other_moves[there]) / math.sqrt(scale)
+    return float((moves[other.clusters] * other.influence).sum()) / math.sqrt(scale)

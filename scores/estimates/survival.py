@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scores.estimates.intervals import Estimate, Flags, Floats, Ints, step_of, sums
+from scores.estimates.intervals import Estimate, Flags, Floats, Ints, distinct, step_of, sums
 
 # The parts of a horizon at which the number still followed sets the weight of an unseen hit.
 _PARTS = (0.25, 0.5, 0.75, 1.0)
@@ -44,7 +44,7 @@ class Cohort:
         return int((self.hit & (self.first <= day)).sum())
 
     def ideas_followed(self, day: float) -> int:
-        return len(np.unique(self.clusters[self.followed >= day]))
+        return distinct(self.clusters[self.followed >= day])
 
     def day_reaching(self, share: float) -> float | None:
         """A quantile of the time to a hit. None where the curve does not reach it."""

@@ -50,10 +50,12 @@ def rate_beside_null(headline: Headline) -> str:
         )
     found = f"Within {headline.days} days, a later paper independently stated {_share(rate)} of "
     found += count(headline.dreams, "dream")
+    interval = f"95% interval {percent(rate.low)} to {percent(rate.high)}"
     if rate.is_open:
-        found += ", depending on how candidates are judged."
+        found += ", depending on how candidates are judged"
+        found += f" (as judged so far {percent(rate.value)}, {interval})." if rate.hits else "."
     else:
-        found += f" (95% interval {percent(rate.low)} to {percent(rate.high)})."
+        found += f" ({interval})."
     if lift.finding == "too_few":
         return f"{found} There are too few decoys yet to say what chance would give."
     if lift.dreams.of == rate.of:

@@ -18,6 +18,10 @@ class Exhibit:
     # A class of static/scores.css, and what it stands for.
     legend: list[tuple[str, str]] = field(default_factory=list)
 
+    @property
+    def is_folded(self) -> bool:
+        return bool(self.svg) or len(self.table.rows) > 10 or len(self.table.header) > 10
+
     def csv(self) -> str:
         return self.table.csv()
 

@@ -15,9 +15,11 @@ from scores.report.sample import LABELS, Sample
 from scores.report.shape import Counts, Curve, Headline, MatcherErrors, NamedLift, Report
 from scores.trials import Night, Reviews, Trial
 
-__all__ = ["HORIZONS", "Report", "as_json", "from_json", "report"]
+__all__ = ["HORIZONS", "METHOD", "Report", "as_json", "from_json", "report"]
 
 HORIZONS = (90, 180, 365)
+# Raise it when the same trials would give other figures. Seasons log it.
+METHOD = 1
 _JSON = TypeAdapter(Report)
 
 
@@ -116,12 +118,14 @@ def _lifts(
 def _headline(
     dreams: Sample, decoys: Sample, counts: Counts, checks: list[Check], days: int | None, day: int
 ) -> Headline:
-    bounds = decoys.strict()
-    known = decoys.ideas(decoys["followed"] > 0) >= FEWEST_IDEAS
-    by_chance, at_most = (
-        rounded(float(cohort.weights @ cohort.hit)) if known else None
-        for cohort in (bounds.judged, bounds.most)
+    real, bounds = decoys.at(decoys["stands_for"]), decoys.strict()
+    # Counts compare only over the days for which both a dream and its decoy were followed.
+    both = np.minimum(real["followed"], decoys["followed"])
+    compared, by_chance, at_most = (
+        float(decoys["weight"] @ decoys.cohort(first, both).hit)
+        for first in (real.first("discovery"), bounds.judged.first, bounds.most.first)
     )
+    known = decoys.ideas(both > 0) >= FEWEST_IDEAS
     return Headline(
         dreams=counts.dreams,
         hits=counts.hits,
@@ -130,9 +134,9 @@ def _headline(
         rate=by_day(dreams.strict(), day).rate(),
         lift=nulls.over_decoys(dreams, decoys, "strict", day),
         mirror=nulls.over_mirror(dreams, "strict"),
-        hits_compared=dreams.where(dreams["has_decoys"]).strict().judged.hits(),
-        hits_by_chance=by_chance,
-        hits_by_chance_at_most=at_most,
+        hits_compared=round(compared),
+        hits_by_chance=rounded(by_chance) if known else None,
+        hits_by_chance_at_most=rounded(at_most) if known else None,
         easy_null=any(one.finding == "lower" for one in checks),
     )
 

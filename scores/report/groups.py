@@ -54,9 +54,13 @@ def compare(dreams: Sample, decoys: Sample, controls: Sample, label: str, day: i
     split = dreams.split(label)
     if not any(split):
         return Comparison(label, [], 0)
-    # The largest, and of equals the latest: never those with the best results.
-    names = sorted(split, key=lambda name: (-len(split[name]), -split[name].rows[0]))
-    del names[MOST_GROUPS:]
+
+    def size(name: str) -> tuple[int, int, int]:
+        group = split[name]
+        return (group["followed"] >= day).sum(), len(group), group.rows[0]
+
+    # Those with most dreams followed that long, then the latest. Never those that did best.
+    names = sorted(split, key=size, reverse=True)[:MOST_GROUPS]
     measured = [by_day(split[name].strict(), day) for name in names]
     groups = [
         _group(name, split[name], strict, decoys, controls, day)

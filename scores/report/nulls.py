@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from scores.estimates.intervals import Estimate, standardised
-from scores.report.rates import FEWEST_IDEAS, Lift, Measured, Rate, by_day, lift, share
+from scores.report.rates import FEWEST_IDEAS, Lift, Measured, Rate, by_day, counted, lift, share
 from scores.report.sample import Bounds, Sample
 
 Null = Literal["decoys", "control_arm", "mirror"]
@@ -40,6 +40,8 @@ def over_control_arms(dreams: Sample, controls: Sample, measure: Measure, day: i
     arms = controls.split("registrant")
     own = dreams.split("registrant") if arms else {}
     pairs = [(own[name], arm) for name, arm in arms.items() if name in own]
+    # A control that stays sealed can never match, which would hand its owner a lift.
+    pairs = [(real, arm) for real, arm in pairs if not (arm["state"] == "unrevealed").any()]
     pairs = [pair for pair in pairs if all(side["followed"].max() >= day for side in pair)]
     sizes = [len(real) for real, _ in pairs]
     real, control = (_averaged([pair[n] for pair in pairs], sizes, measure, day) for n in (0, 1))
@@ -50,18 +52,19 @@ def _averaged(strata: list[Sample], sizes: list[int], measure: Measure, day: int
     if not strata:
         return Measured(Rate())
     pooled = strata[0].at(np.concatenate([stratum.rows for stratum in strata]))
-    whole = by_day(MEASURES[measure](pooled), day)
-    if whole.most is None:
-        return whole
+    whole = MEASURES[measure](pooled)
+    if whole.most.ideas_followed(day) < FEWEST_IDEAS:
+        return Measured(counted(whole, day))
     parts = [by_day(MEASURES[measure](stratum), day, fewest=1) for stratum in strata]
 
     def mean(estimates: list[Estimate | None]) -> Estimate | None:
         present = [estimate for estimate in estimates if estimate]
         return standardised(present, sizes) if len(present) == len(sizes) else None
 
-    judged = mean([part.judged for part in parts]) if whole.judged else None
+    enough = whole.judged.ideas_followed(day) >= FEWEST_IDEAS
+    judged = mean([part.judged for part in parts]) if enough else None
     least, most = mean([part.least for part in parts]), mean([part.most for part in parts])
-    return Measured(whole.counts, judged, least, most)
+    return Measured(counted(whole, day), judged, least, most)
 
 
 def over_mirror(dreams: Sample, measure: Measure) -> Lift:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from scores.estimates.intervals import Estimate, Flags, Ints, proportion, ratio_interval
+from scores.estimates.intervals import Estimate, Flags, Ints, distinct, proportion, ratio_interval
 from scores.report.sample import Bounds
 
 # With fewer distinct ideas than this, no figure is given.
@@ -74,22 +74,24 @@ def rounded(value: float) -> float | None:
     return float(f"{value:.6g}") if math.isfinite(value) else None
 
 
+def counted(bounds: Bounds, day: float) -> Rate:
+    return Rate(bounds.judged.hits(day), len(bounds.judged.first), bounds.judged.at_risk(day))
+
+
 def by_day(bounds: Bounds, day: float, fewest: int = FEWEST_IDEAS) -> Measured:
-    judged = bounds.judged
-    counts = Rate(judged.hits(day), len(judged.first), judged.at_risk(day))
     if bounds.most.ideas_followed(day) < fewest:
-        return Measured(counts)
-    if bounds.most is judged:
-        estimate = judged.by(day)
-        return Measured(counts, estimate, estimate, estimate)
+        return Measured(counted(bounds, day))
     # Reviewed figures end at an unreviewed candidate, which may leave only the range.
-    value = judged.by(day) if judged.ideas_followed(day) >= fewest else None
-    return Measured(counts, value, bounds.least.by(day), bounds.most.by(day))
+    judged = bounds.judged.by(day) if bounds.judged.ideas_followed(day) >= fewest else None
+    least, most = (
+        judged if end is bounds.judged else end.by(day) for end in (bounds.least, bounds.most)
+    )
+    return Measured(counted(bounds, day), judged, least, most)
 
 
 def share(happened: Flags, clusters: Ints, undecided: Flags | None = None) -> Measured:
     counts = Rate(int(happened.sum()), len(happened))
-    if len(np.unique(clusters)) < FEWEST_IDEAS:
+    if distinct(clusters) < FEWEST_IDEAS:
         return Measured(counts)
     judged = proportion(happened, clusters)
     most = judged if undecided is None else proportion(happened | undecided, clusters)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from scores.estimates.intervals import Flags, Floats, Ints
+from scores.estimates.intervals import Flags, Floats, Ints, distinct
 from scores.estimates.survival import Cohort
 from scores.trials import Firsts, Side, Trial
 
@@ -14,6 +14,7 @@ Outcome = Literal["discovery", "adoption"]
 Basis = Literal["either", "machine", "reviewed"]
 LABELS = ("generator", "arm", "band", "field", "run")
 _FIRSTS = [field.name for field in fields(Firsts)]
+_NO_MATCH = Side()
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Sample:
 
     def __init__(self, columns: dict[str, np.ndarray], rows: Ints) -> None:
         self._columns, self.rows = columns, rows
+        self._splits: dict[str, dict[str, Sample]] = {}
 
     @classmethod
     def of(cls, trials: Sequence[Trial]) -> "Sample":
@@ -50,14 +52,16 @@ class Sample:
 
     def split(self, name: str) -> dict[str, "Sample"]:
         """By a column of labels, in order of first appearance."""
-        places: dict[str, list[int]] = {}
-        for place, label in enumerate(self[name]):
-            places.setdefault(label, []).append(place)
-        return {label: self.where(np.array(found)) for label, found in places.items()}
+        if name not in self._splits:
+            places: dict[str, list[int]] = {}
+            for place, label in enumerate(self[name]):
+                places.setdefault(label, []).append(place)
+            self._splits[name] = {key: self.where(np.array(rows)) for key, rows in places.items()}
+        return self._splits[name]
 
     def ideas(self, chosen: Flags | None = None) -> int:
         """Near-duplicates count once."""
-        return len(np.unique(self["cluster"] if chosen is None else self["cluster"][chosen]))
+        return distinct(self["cluster"] if chosen is None else self["cluster"][chosen])
 
     def first(self, outcome: Outcome, basis: Basis = "either") -> Floats:
         if basis == "either":
@@ -91,11 +95,13 @@ class Sample:
             followed = np.where(undecided < first, before, followed)
         judged = self.cohort(first, followed)
         doubted = self["prior_unjudged"] & np.isfinite(first) & (outcome == "discovery")
-        if not (doubted.any() or (undecided < first).any()):
-            return Bounds(judged, judged, judged)
+        least = most = judged
         # Neither end is censored at a candidate: ideas that have one are the likeliest to hit.
-        least, most = np.where(doubted, np.inf, first), np.minimum(first, undecided)
-        return Bounds(judged, self.cohort(least), self.cohort(most))
+        if is_open := (undecided < first).any():
+            most = self.cohort(np.minimum(first, undecided))
+        if doubted.any() or (is_open and basis == "reviewed"):
+            least = self.cohort(np.where(doubted, np.inf, first))
+        return Bounds(judged, least, most)
 
 
 def _numbers(values: Iterable[float | None], missing: float) -> Floats:
@@ -122,7 +128,7 @@ def _columns(trials: Sequence[Trial]) -> dict[str, np.ndarray]:
     for name in _FIRSTS:
         columns[name] = _numbers((getattr(t.firsts, name) for t in trials), np.inf)
     for when in ("before", "after"):
-        sides = [getattr(t.mirror, when) if t.mirror else Side() for t in trials]
+        sides = [getattr(t.mirror, when) if t.mirror else _NO_MATCH for t in trials]
         for name in ("strict", "loose", "unjudged"):
             columns[f"{when}_{name}"] = np.array([getattr(side, name) for side in sides], bool)
 

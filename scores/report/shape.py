@@ -1,4 +1,7 @@
-"""The report's parts. They are public: the API, backtests and seasons all give this shape."""
+"""The report's parts. They are public: the API, backtests and seasons all give this shape.
+
+Seasons and backtests keep it for good, so a new field needs a default.
+"""
 
 from dataclasses import dataclass
 
