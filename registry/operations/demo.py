@@ -23,10 +23,12 @@ from matching.review.queue import Reviewer
 from papers.coverage import Span, record_span
 from papers.records import PaperRecord
 from papers.store import store_papers
+from scores.backtest.publishing import publish_example
 from timestamps.publishing import checkpoint
 
 Example = dict[str, Any]
 _KEPT_SEALED = {"connection": "An example of a dream that its owner keeps sealed."}
+_FROZEN_DAYS_AGO = 480
 _STAGING = ("key", "days_ago", "revealed_days_ago", "parents")
 
 
@@ -50,6 +52,7 @@ def fill_demo() -> str:
             _review(reviewer, dreams[answers.pop("dream")], paper, answers)
     match()
     checkpoint()
+    _publish_backtest(examples["dreams"], _ago(owner, _FROZEN_DAYS_AGO))
     reviewer.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
     return create_token(reviewer, "demo")
 
@@ -122,3 +125,8 @@ def _review(reviewer: User, dream: Dream, paper: PaperRecord, answers: Example) 
     if pair := pairs.first():
         review = Review(state=case_of(pair).state, same_topic=True, **answers)
         submit_review(pair, Reviewer(reviewer), review)
+
+
+def _publish_backtest(examples: list[Example], frozen: datetime) -> None:
+    ideas = [_content(example) for example in examples if not example.get("control")]
+    publish_example([DreamContent.model_validate(idea) for idea in ideas], frozen)

@@ -34,21 +34,21 @@ def hit_page(request: HttpRequest, id: str, arxiv_id: str) -> HttpResponse:
     [item] = describe([dream])
     standing = next((one for one in item.standings if one.pair.paper_id == paper.pk), None)
     work = Work.of_paper(paper)
+    quotes = standing.evidence.get("quotes", [])[:3] if standing else []
     context: dict[str, Any] = {
         "item": item,
         "dream": dream,
         "work": work,
         "standing": standing,
         "article": work.article,
+        "dream_marks": [quote["dream"] for quote in quotes],
+        "paper_marks": [quote["paper"] for quote in quotes],
     }
     if standing:
         context |= history_of(dream, [standing])
-        quotes = standing.evidence.get("quotes", [])[:3]
         context |= {
             "reversed": _reversed_claim(standing, context["replaced"]),
             "article": standing.verdict.article if standing.verdict else work.article,
-            "dream_marks": [quote["dream"] for quote in quotes],
-            "paper_marks": [quote["paper"] for quote in quotes],
             "searched": searched_for(item),
         }
     if standing and standing.is_hit:
