@@ -19,9 +19,9 @@ _PAIRS_A_STEP = 64
 _KEYS_A_QUERY = 5000
 
 
-def digest(pair: Texts, *more: object) -> str:
-    parts = [*more, *map(astuple, pair)]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+def _key(matcher: str, idea: Idea, article: Article) -> str:
+    parts = [matcher, astuple(idea), astuple(article)]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def assess(
@@ -33,7 +33,7 @@ def assess(
 ) -> dict[Texts, Assessment]:
     """Each step is stored as it ends, so an interrupted run goes on where it stopped."""
     described = json.dumps(matcher.describe(), sort_keys=True)
-    keys = {pair: digest(pair, described) for pair in pairs}
+    keys = {pair: _key(described, *pair) for pair in pairs}
     stored = _stored(list(keys.values()))
     found = {pair: stored[key] for pair, key in keys.items() if key in stored}
     owed = list(_in_reading_order([pair for pair in keys if pair not in found]))

@@ -23,7 +23,7 @@ def best_matches(dreams: Sequence[Scored], dates: Dates) -> list[BestMatch]:
         "refuted": [pair for pair in later if pair[1].refutes],
         "candidate": [pair for pair in pairs if pair[1].same_idea is None],
     }
-    best = []
+    best: list[BestMatch] = []
     for outcome, found in by_outcome.items():
         shown: dict[str, BestMatch] = {}
         for entrant, match in sorted(found, key=lambda pair: -pair[1].finding.assessment.score):

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from common.errors import RegistryError
-from common.locks import job_lock
 from common.progress import progress_bar
 from matching.engine.embedding import ModelUnavailable, Vectors
 from matching.engine.local import Assessment
@@ -52,8 +51,7 @@ class Backtest:
         if not Paper.objects.exists():
             raise RegistryError("No papers are held. Run import_papers or harvest first.")
         try:
-            with job_lock("match"):
-                index_papers(self.matcher, show=self.show)
+            index_papers(self.matcher, show=self.show)
             searches = [search(self.matcher, each, self.seed, self.decoys_each) for each in sets]
             everyone = [one for some in searches for one in some]
             papers = holdings.held_papers({key for one in everyone for key in one.all_papers})

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import F, Q
 from numpy.typing import NDArray
 
 from matching import retrieval
@@ -64,9 +64,10 @@ def search(matcher: Matcher, ideas: IdeaSet, seed: str, decoys_each: int) -> lis
 
 
 def paper_vectors(matcher: Matcher, keys: Collection[int]) -> dict[int, NDArray[np.float32]]:
+    """Not those of papers that have been revised since they were embedded."""
     return {
         key: vector
-        for batch in _papers(matcher, Q(paper_id__in=keys))
+        for batch in _papers(matcher, Q(paper_id__in=keys, change=F("paper__change")))
         for key, vector in zip(batch.ids.tolist(), batch.vectors, strict=True)
     }
 
