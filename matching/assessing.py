@@ -29,7 +29,7 @@ def unassessed(matcher: Matcher) -> QuerySet[Pair]:
 
 
 def assess(matcher: Matcher, *, show: bool, until: Until = None) -> int:
-    """Dream by dream, so that each is read once. The newest has waited least, but is watched."""
+    """Dream by dream, so that each is read once. The newest first, ahead of any backlog."""
 
     def owed() -> list[int]:
         seqs = unassessed(matcher).values_list("dream_id", flat=True)

@@ -95,7 +95,7 @@ class _Known(Generic[Text]):
 
 
 def read_idea(idea: Idea, vector: Vectors | None = None) -> Dream:
-    """Its `vector` from the default model, if that is at hand, saves a third of the work."""
+    """Its `vector` from the default model, if that is at hand, saves half the work."""
     return _read_idea(_Known(idea, vector))
 
 
