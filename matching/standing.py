@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Prefetch, Q, QuerySet, prefetch_related_objects
 from django.db.models.functions import Coalesce
 
 from dreams.models import Dream
@@ -108,20 +108,23 @@ def shown_pairs() -> QuerySet[Pair]:
     return Pair.objects.filter(assessed | decided | Q(verdict__isnull=False, verdict__cites=None))
 
 
-def standings(pairs: QuerySet[Pair], known: dict[int, ProofState] | None = None) -> list[Standing]:
-    """In the order of `pairs`, in at most seven queries. `known` are proofs already loaded."""
+def standings(pairs: QuerySet[Pair]) -> list[Standing]:
+    """In the order of `pairs`, in at most six queries."""
     related = ("dream__registrant", "paper__full_text", "verdict__entry", "verdict__protocol")
-    rows = list(pairs.select_related(*related, "protocol"))
-    if not rows:
-        return []
+    return _standings(list(pairs.select_related(*related, "protocol")), {})
+
+
+def _standings(rows: list[Pair], known: dict[int, ProofState]) -> list[Standing]:
     seqs = {pair.dream_id for pair in rows}
     # Near-duplicates and coverage bear only on a verdict that claims something, and most do not.
     claimed = {pair.dream_id for pair in rows if pair.verdict and pair.verdict.claims_something}
-    originals = dict(Twin.objects.filter(pk__in=claimed).values_list("pk", "original_id"))
+    originals: dict[int, int] = {}
     family: dict[int, list[Pair]] = defaultdict(list)
-    for pair in _decided_pairs({originals.get(seq, seq) for seq in claimed}) if claimed else ():
-        family[pair.original].append(pair)  # type: ignore[attr-defined]
-    states = dict(known or {})
+    if claimed:
+        originals.update(Twin.objects.filter(pk__in=claimed).values_list("pk", "original_id"))
+        for pair in _decided_pairs({originals.get(seq, seq) for seq in claimed}):
+            family[pair.original].append(pair)  # type: ignore[attr-defined]
+    states = dict(known)
     seqs |= {pair.dream_id for pairs in family.values() for pair in pairs}
     if missing := seqs - states.keys():
         states |= proof_states(missing)
@@ -218,12 +221,25 @@ def _rests_on_open_versions(standing: Standing, family: list[Pair]) -> bool:
 
 
 def standings_by_dream(
-    dreams: Iterable[Dream], known: dict[int, ProofState] | None = None
+    dreams: Iterable[Dream], known: dict[int, ProofState] | None = None, *, loose: bool = True
 ) -> dict[int, list[Standing]]:
-    """Each dream's verdicts, hits first."""
+    """Each dream's verdicts, hits first. `known` are proofs already loaded.
+
+    Without `loose`, the loose matches that nobody judged are left out: they are most pairs.
+    """
+    by_seq = {dream.pk: dream for dream in dreams}
+    pairs = shown_pairs().filter(dream__in=list(by_seq)).order_by("-score")
+    if not loose:
+        pairs = pairs.filter(Q(verdict__isnull=False) | Q(grade__in=OPEN_GRADES))
+    # Few pairs have a verdict, and a join costs planning time whether it finds a row or not.
+    rows = list(pairs.select_related("paper__full_text", "protocol"))
+    if any(pair.verdict_id for pair in rows):
+        verdicts = Verdict.objects.select_related("entry", "protocol")
+        prefetch_related_objects(rows, Prefetch("verdict", verdicts))
+    for pair in rows:
+        pair.dream = by_seq[pair.dream_id]
     found: dict[int, list[Standing]] = defaultdict(list)
-    pairs = shown_pairs().filter(dream__in=list(dreams)).order_by("-score")
-    for standing in standings(pairs, known):
+    for standing in _standings(rows, known or {}):
         found[standing.pair.dream_id].append(standing)
     for listed in found.values():
         listed.sort(key=lambda standing: _ORDER.index(standing.outcome))

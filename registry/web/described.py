@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
+from django.db import connection
 from django.db.models import prefetch_related_objects
 
 from dreams.models import Dream, Rating
@@ -12,6 +14,24 @@ from matching.standing import Standing, clock_of, standings_by_dream
 from timestamps.proofs import ProofState, proof_states
 
 _LOOSE = (Outcome.SAME_TOPIC, Outcome.UNRELATED)
+# One query for what would be four, most of them finding nothing.
+_AROUND_EACH = """
+    SELECT seq,
+        ARRAY(SELECT to_dream_id FROM dreams_dream_parents WHERE from_dream_id = seq ORDER BY 1),
+        (SELECT public_id FROM dreams_dream
+            WHERE entry_id = (SELECT original_id FROM matching_twin WHERE dream_id = seq)),
+        (SELECT max(id) FROM dreams_rating WHERE dream_id = seq),
+        coalesce(papers, 0), coalesce(field, '')
+    FROM unnest(%s::bigint[]) AS seq LEFT JOIN matching_search ON dream_id = seq
+"""
+
+
+class _Around(NamedTuple):
+    parents: list[int]
+    duplicate_of: str | None
+    rating: int | None
+    papers_searched: int
+    field: str
 
 
 @dataclass(frozen=True)
@@ -43,15 +63,25 @@ class Described:
 
 def describe(found: Iterable[Dream]) -> list[Described]:
     dreams = list(found)
-    related = ("registrant", "run", "entry", "corrects", "corrections", "parents", "ratings")
-    prefetch_related_objects(dreams, *related)
-    seqs = [dream.seq for dream in dreams]
-    parents = {parent for dream in dreams for parent in dream.parents.all()}
-    proofs = proof_states([*seqs, *(parent.seq for parent in parents)])
-    verdicts = standings_by_dream({*dreams, *parents}, proofs)
-    columns = ("pk", "twin__original__public_id", "search__papers", "search__field")
-    rows = Dream.objects.filter(pk__in=seqs).values(*columns)
-    matched = {row["pk"]: row for row in rows}
+    prefetch_related_objects(dreams, "registrant", "run", "corrects", "corrections")
+    return _describe(dreams, loose=True)
+
+
+def describe_briefly(found: Iterable[Dream]) -> list[Described]:
+    """Enough for cards: no run, corrections or unjudged loose matches are loaded."""
+    dreams = list(found)
+    prefetch_related_objects(dreams, "registrant")
+    return _describe(dreams, loose=False)
+
+
+def _describe(dreams: list[Dream], loose: bool) -> list[Described]:
+    with connection.cursor() as cursor:
+        cursor.execute(_AROUND_EACH, [[dream.seq for dream in dreams]])
+        around = {seq: _Around(*rest) for seq, *rest in cursor.fetchall()}
+    parents = Dream.objects.in_bulk({seq for one in around.values() for seq in one.parents})
+    ratings = Rating.objects.in_bulk([one.rating for one in around.values() if one.rating])
+    proofs = proof_states([*around, *parents])
+    verdicts = standings_by_dream([*parents.values(), *dreams], proofs, loose=loose)
 
     def fate(parent: Dream) -> str | None:
         if any(standing.outcome == Outcome.REFUTED for standing in verdicts[parent.seq]):
@@ -63,12 +93,12 @@ def describe(found: Iterable[Dream]) -> list[Described]:
             dream=dream,
             proof=proofs[dream.seq],
             standings=verdicts[dream.seq],
-            parents=[(parent, fate(parent)) for parent in dream.parents.all()],
-            duplicate_of=matched[dream.seq]["twin__original__public_id"],
-            rating=max(dream.ratings.all(), key=lambda rating: rating.pk, default=None),
-            papers_searched=matched[dream.seq]["search__papers"] or 0,
+            parents=[(parents[seq], fate(parents[seq])) for seq in around[dream.seq].parents],
+            duplicate_of=around[dream.seq].duplicate_of,
+            rating=ratings.get(around[dream.seq].rating),
+            papers_searched=around[dream.seq].papers_searched,
             # It is drawn from the text, so it goes with the text.
-            field="" if dream.redacted_at else matched[dream.seq]["search__field"] or "",
+            field="" if dream.redacted_at else around[dream.seq].field,
         )
         for dream in dreams
     ]

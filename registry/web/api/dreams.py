@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from ninja import Body, Header, Query, Router, Status
 
@@ -39,8 +40,13 @@ def dream_or_404(id: str) -> Dream:
     raise Refusal(404, "there is no such dream", "id")
 
 
+def _all_out(dreams: list[Dream]) -> list[DreamOut]:
+    prefetch_related_objects(dreams, "entry")
+    return [*map(DreamOut.of, describe(dreams))]
+
+
 def _out(dream: Dream) -> DreamOut:
-    return DreamOut.of(describe([dream])[0])
+    return _all_out([dream])[0]
 
 
 @router.post("/dreams", auth=with_token, response={201: DreamOut, 200: DreamOut})
@@ -66,8 +72,7 @@ def list_dreams(
     found = find(filters, paging.limit, paging.cursor, fold=paging.fold, newest_first=newest_first)
     if filters.q:
         response["Searched-By"] = "meaning" if found.order == "meaning" else "words"
-    items = [*map(DreamOut.of, describe(found.dreams()))]
-    return DreamPage(items=items, next=next_url(request, found.cursor))
+    return DreamPage(items=_all_out(found.dreams()), next=next_url(request, found.cursor))
 
 
 @router.get("/dreams/{id}", response=DreamOut)

@@ -17,7 +17,7 @@ from matching.catalogue.finding import RANKED_TOGETHER, Found, find
 from matching.catalogue.search import DreamSearch
 from matching.catalogue.words import ids_in
 from matching.outcomes import Outcome
-from registry.web.described import Described, describe
+from registry.web.described import Described, describe_briefly
 from registry.web.paging import SearchPaging, next_path
 
 _OUTCOMES = [outcome for outcome in Outcome if outcome != Outcome.UNRELATED]
@@ -44,7 +44,9 @@ class Listing(DreamSearch, SearchPaging):
 
 
 def cards(found: Found) -> list[tuple[Described, int]]:
-    return [(item, found.near_duplicates[item.dream.pk]) for item in describe(found.dreams())]
+    return [
+        (item, found.near_duplicates[item.dream.pk]) for item in describe_briefly(found.dreams())
+    ]
 
 
 def _listing(request: HttpRequest) -> Listing:

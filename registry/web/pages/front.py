@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from dreams.models import Dream
 from matching.standing import hits
-from registry.web.described import describe
+from registry.web.described import describe_briefly
 
 _HITS_SHOWN = 3
 _DREAMS_SHOWN = 4
@@ -17,4 +17,6 @@ def home(request: HttpRequest) -> HttpResponse:
     newest = Dream.objects.order_by("-pk")
     to_read = newest.exclude(connection="").filter(control=False, withdrawn_at=None, twin=None)
     latest = list(to_read[:_DREAMS_SHOWN]) or list(newest[:_DREAMS_SHOWN])
-    return render(request, "home.html", {"dreams": describe(latest), "hits": hits(_HITS_SHOWN)})
+    return render(
+        request, "home.html", {"dreams": describe_briefly(latest), "hits": hits(_HITS_SHOWN)}
+    )

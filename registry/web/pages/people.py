@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 from accounts.models import User
 from dreams.models import Dream, Run
 from matching.standing import hits
-from registry.web.described import describe
+from registry.web.described import describe_briefly
 from registry.web.pages.lookup import paging_of
 from registry.web.paging import next_path, page_of
 
@@ -63,7 +63,7 @@ def _listing(request: HttpRequest, dreams: QuerySet[Dream]) -> dict[str, Any]:
     page, cursor = page_of(dreams, paging)
     found = hits(_HITS_SHOWN + 1, dreams=dreams) if paging.cursor is None else []
     return {
-        "dreams": describe(page),
+        "dreams": describe_briefly(page),
         "next": next_path(request, cursor),
         "hits": found[:_HITS_SHOWN],
         "has_more_hits": len(found) > _HITS_SHOWN,
