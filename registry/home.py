@@ -82,10 +82,16 @@ class Home:
 
     def secret_key(self) -> str:
         path = self.keys / SECRET_KEY_FILE
-        if not path.exists():
-            self.create()
-            write_private(path, secrets.token_urlsafe(48).encode(), replace=False)
-        return path.read_text()
+        try:
+            if not path.exists():
+                self.create()
+                write_private(path, secrets.token_urlsafe(48).encode(), replace=False)
+            return path.read_text()
+        except OSError as error:
+            raise RegistryError(
+                f"cannot use {path}: {error.strerror}. "
+                "A process that may not enter that folder needs REGISTRY_SECRET_KEY."
+            ) from error
 
 
 def make_enterable_folder(folder: Path) -> None:

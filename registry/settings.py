@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
@@ -107,7 +108,7 @@ if JUDGE_URL and not JUDGE_MODEL:
 EMBEDDED_DATABASE = not _text("DATABASE_URL")
 EMBEDDED_BROKER = not _text("CELERY_BROKER_URL")
 try:
-    _database = (
+    _database: dict[str, Any] = (
         {
             "ENGINE": "django.db.backends.postgresql",
             "HOST": str(HOME.sockets),
@@ -120,6 +121,16 @@ try:
     )
 except ValueError:
     raise RegistryError("DATABASE_URL must look like postgres://user:password@host/name") from None
+if not EMBEDDED_DATABASE:
+    # A machine that vanishes closes no socket: its locks would stay for hours, and /healthz hang.
+    _database["OPTIONS"] = {
+        "connect_timeout": 20,
+        "keepalives_idle": 30,
+        "keepalives_interval": 10,
+        "keepalives_count": 3,
+        "options": "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10",
+        **_database.get("OPTIONS", {}),
+    }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_URL = _text("CELERY_BROKER_URL", f"redis+socket://{HOME.sockets}/valkey.sock")

@@ -16,6 +16,10 @@ BEHIND_GIT = (
     "its git repository has checkpoints or proofs that the database lacks. "
     "The operator must restore from that repository (docs/log-operations.md)."
 )
+BEHIND_MIRROR = (
+    "its mirror has checkpoints or proofs that the database lacks. "
+    "The operator must restore from the mirror (docs/log-operations.md)."
+)
 FROM_BACKUP = (
     "it was restored from a backup, and may have published more since. "
     "The operator must let it catch up (docs/log-operations.md)."
@@ -24,7 +28,10 @@ _checked_connections: WeakSet[object] = WeakSet()
 
 
 def is_behind_git() -> bool:
-    repository = Repository(settings.LOG_REPOSITORY)
+    return is_behind(Repository(settings.LOG_REPOSITORY))
+
+
+def is_behind(repository: Repository) -> bool:
     tip = repository.head(layout.MAIN_BRANCH)
     if not tip or Commit.objects.filter(sha=tip).exists():
         return False

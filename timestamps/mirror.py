@@ -1,5 +1,6 @@
 """Push the log to the operator's mirror, a copy that outlives this machine."""
 
+import logging
 from pathlib import Path
 from time import sleep
 
@@ -11,13 +12,18 @@ from common.heartbeats import heartbeat
 from common.http import may_call
 from common.locks import job_lock
 from dream_client import layout
-from dream_client.clone import GIT_ENVIRONMENT
+from dream_client.clone import GIT_ENVIRONMENT, open_log
+from dream_client.errors import ClientError
 from dream_client.record import sha256
 from timestamps import keys
+from timestamps.holds import BEHIND_MIRROR, is_behind
+from timestamps.models import Commit, Identity
 from timestamps.repository import Repository
 
+logger = logging.getLogger(__name__)
 RETRY_SECONDS = (1.0, 4.0)
 _PUSH_SECONDS = 600
+_ASK_SECONDS = 20
 
 
 def mirror_url() -> str | None:
@@ -26,6 +32,25 @@ def mirror_url() -> str | None:
     if url and ":" not in url:
         return str(Path(url).resolve())
     return url if url and (url.startswith("file://") or may_call(url)) else None
+
+
+def hold_if_behind_mirror() -> None:
+    """For a start: a snapshot of the whole machine brings back an old log.git with the database.
+
+    A mirror that is down does not stop the registry.
+    """
+    if not (url := mirror_url()):
+        return
+    try:
+        branch = f"refs/heads/{layout.MAIN_BRANCH}"
+        options = {"env": GIT_ENVIRONMENT, "kill_after_timeout": _ASK_SECONDS}
+        tip = git.Git().ls_remote("--", url, branch, **options).partition("\t")[0]
+        if tip and not Commit.objects.filter(sha=tip).exists():
+            with open_log(url) as clone:
+                if is_behind(Repository(clone.folder)):
+                    Identity.objects.filter(hold="").update(hold=BEHIND_MIRROR)
+    except (git.CommandError, ClientError):
+        logger.warning("The mirror could not be asked whether it is ahead of this registry.")
 
 
 def push_mirror(*, wait: bool = True, again: bool = False) -> bool:

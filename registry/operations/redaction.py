@@ -8,6 +8,7 @@ from common.locks import job_lock
 from dream_client.record import Record
 from dreams import projection
 from dreams.models import Dream
+from matching.controls import forgetting
 from matching.models import DreamEmbedding, Mention, Twin, Verdict
 from matching.verdicts import bare_content
 from timestamps.log import appending
@@ -66,6 +67,7 @@ def apply_redaction(record: Record) -> None:
 def _forget_dream(dream: Dream, record: Record) -> None:
     # First, since it waits for any matching that is storing something about this dream.
     projection.apply_redaction(dream, record)
+    forgetting.forget(dream)
     DreamEmbedding.objects.filter(dream=dream).delete()
     Twin.objects.filter(dream=dream).delete()
     Mention.objects.filter(dream_id=dream.public_id).update(sentence="")

@@ -14,7 +14,9 @@ from django.utils import timezone
 from accounts.models import Letter, User
 from common.http import may_call
 from common.models import Backup, Heartbeat
-from notifications.jobs import last_delivery, waiting_since
+from dreams.models import Dream
+from matching import backlog
+from notifications import jobs as notices
 from papers.models import Checkpoint as Harvested
 from timestamps.mirror import mirror_url
 from timestamps.models import Commit, Entry, Stamp
@@ -48,7 +50,8 @@ def duties() -> list[Duty]:
         _checkpoint(),
         _anchor(),
         _harvest(),
-        Duty("delivery", last_delivery(), waiting_since(), _HOUR),
+        _match(worked.get("match")),
+        Duty("delivery", notices.last_delivery(), notices.waiting_since(), _HOUR),
         _backup(),
         _mirror(worked.get("mirror")),
         _mail(worked.get("mail")),
@@ -97,6 +100,18 @@ def _harvest() -> Duty:
 def _first_start() -> datetime | None:
     first: datetime | None = MigrationRecorder.Migration.objects.aggregate(at=Min("applied"))["at"]
     return first
+
+
+def _match(settled: datetime | None) -> Duty:
+    """Each stage reports every few minutes, busy or not. Before the first report, dreams wait."""
+    since = backlog.waiting_since()
+    if since is None:
+        dreams = Dream.objects.exclude(connection="").order_by("pk")
+        first = dreams.first()
+        since = first.public_since if first else None
+    elif timezone.now() - since < 5 * _MINUTE:
+        since = None
+    return Duty("match", settled, since, _HOUR)
 
 
 def _backup() -> Duty:

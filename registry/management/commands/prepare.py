@@ -3,6 +3,7 @@ from typing import Any
 from common import commands
 from timestamps import keys
 from timestamps.holds import hold_if_behind_git
+from timestamps.mirror import hold_if_behind_mirror
 
 
 class Command(commands.Command):
@@ -11,6 +12,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         keys.identity()
         hold_if_behind_git()
+        hold_if_behind_mirror()
         log = keys.identity()
         self.stdout.write(f"The database is ready. The log's key is {log.key}")
         if log.hold:

@@ -13,6 +13,7 @@ from registry.operations.demo import fill_demo
 from registry.services import serving
 from registry.watching.alarms import keep_watch
 from timestamps.holds import hold_if_behind_git
+from timestamps.mirror import hold_if_behind_mirror
 
 _FIRST_DREAM = """\
 Send a first dream, from another terminal:
@@ -43,6 +44,7 @@ class Command(commands.Command):
             if not os.environ.get("REGISTRY_URL"):
                 settings.REGISTRY_URL = address
             hold_if_behind_git()
+            hold_if_behind_mirror()
             if settings.REGISTRY_DEMO:
                 advice = _DEMO.format(token=fill_demo())
             else:

@@ -2,7 +2,8 @@
 
 import shutil
 import tempfile
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from common.errors import RegistryError
-from common.heartbeats import heartbeat
+from common.heartbeats import record_failure, record_success
 from common.locks import job_lock
 from common.models import Backup
 from dream_client import layout
@@ -37,8 +38,19 @@ class Taken:
     signed: int
 
 
-def back_up(folder: Path, *, suffix: str = "", wait: bool = True) -> Taken:
-    with job_lock("backup", wait=wait), heartbeat("backup"):
+@contextmanager
+def _reported() -> Iterator[None]:
+    """/status/ is public, and a failure's own words may name hosts and folders."""
+    try:
+        yield
+    except RegistryError:
+        record_failure("backup", "the backup was not written; see the log")
+        raise
+    record_success("backup")
+
+
+def back_up(folder: Path, *, suffix: str = "") -> Taken:
+    with job_lock("backup"), _reported():
         # A backup without the key would look whole until the day it is needed.
         keys.signer(keys.identity().verifier)
         now = timezone.now()

@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.contrib.contenttypes.models import ContentType
 from django.db.models import Model
 from django.http import HttpRequest
 
@@ -42,7 +44,14 @@ class Moderated(ModelAdmin):
         return False
 
     def report(self, request: HttpRequest, rows: list[Any], done: str) -> None:
-        """The admin's history then says who did it."""
+        """The admin's history says who did it, and to which id: a handle may have to be erased."""
         for row in rows:
-            self.log_change(request, row, done)
+            LogEntry.objects.create(
+                user_id=request.user.pk or 0,
+                content_type=ContentType.objects.get_for_model(row),
+                object_id=str(row.pk),
+                object_repr=getattr(row, "public_id", None) or f"{self.opts.verbose_name} {row.pk}",
+                action_flag=CHANGE,
+                change_message=done,
+            )
         self.message_user(request, f"{done}: {len(rows):,}.")

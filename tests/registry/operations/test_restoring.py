@@ -130,6 +130,25 @@ def test_an_old_database_catches_up_with_its_own_repository(settings, owner, tmp
     assert owner.post("dreams", {"connection": "Two."}).json()["id"] == lost
 
 
+def test_a_snapshot_of_the_whole_machine_is_noticed_by_the_mirror(settings, owner, tmp_path):
+    mirror = settings.LOG_MIRROR_URL = new_mirror(tmp_path / "mirror")
+    call_command("prepare")
+    logged(owner, "One.")
+    call_command("prepare")
+    snapshot = shutil.copytree(settings.LOG_REPOSITORY, tmp_path / "snapshot.git")
+    with lost_from_the_database():
+        logged(owner, "Two.")
+    settings.LOG_REPOSITORY, settings.LOG_MIRROR_URL = snapshot, str(tmp_path / "gone")
+    call_command("prepare")
+    assert not keys.identity().hold
+    settings.LOG_MIRROR_URL = mirror
+    call_command("prepare")
+    assert_on_hold(owner)
+    restore(mirror)
+    logged(owner, "Three.")
+    assert audited(mirror).head.size == 3
+
+
 def test_a_faulty_or_foreign_log_restores_nothing(owner, tmp_path):
     foreign = MemoryLog(2).sign()
     faulty = foreign.write(tmp_path / "faulty", foreign.files() | {layout.entry_path(1): b"{}"})

@@ -4,7 +4,12 @@ from django.utils import timezone
 
 from accounts.outbox import send_due
 from accounts.signin import ask_for_link
+from common.heartbeats import record_success
 from common.models import Backup
+from matching import backlog
+from notifications.jobs import notify
+from notifications.subscribing import ask_to_subscribe
+from notifications.topics import Topic
 from papers.models import Checkpoint as Harvested
 from registry.watching.duties import duties
 from tests.timestamps.support import append, batch, new_mirror
@@ -80,6 +85,24 @@ def test_a_harvest_needs_every_set(arxiv, wait):
     assert state("harvest") == "waiting"
     wait(hours=20)
     assert state("harvest") == "overdue"
+
+
+def test_a_dream_waits_for_a_matcher_that_never_ran_or_has_stopped(owner, wait):
+    owner.dream()
+    wait(hours=2)
+    assert state("match") == "overdue"
+    record_success(backlog.DREAMS)
+    assert state("match") == "idle"
+    wait(hours=2)
+    assert state("match") == "overdue"
+
+
+def test_a_due_delivery_waits(wait):
+    ask_to_subscribe("someone@example.invalid", Topic(), "all", False, "client")
+    wait(hours=2)
+    assert state("delivery") == "overdue"
+    notify()
+    assert state("delivery") == "idle"
 
 
 def test_backup_mirror_and_mail(settings, tmp_path, wait):

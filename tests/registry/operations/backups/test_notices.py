@@ -27,9 +27,7 @@ def hit(owner, number):
     return id
 
 
-@pytest.mark.parametrize(
-    "ran_on", [pytest.param(True, marks=pytest.mark.xfail(reason="owed notices go out")), False]
-)
+@pytest.mark.parametrize("ran_on", [True, False])
 def test_only_news_is_sent(move, settings, owner, mailoutbox, tmp_path, ran_on):
     settings.LOG_MIRROR_URL = new_mirror(tmp_path / "mirror")
     subscribe("reader@example.invalid", Topic(), Level.ALL, weekly=False)

@@ -99,6 +99,7 @@ def test_accounts_tokens_and_disputes_are_moderated(operator, owner):
     act(operator, "dismiss", opened)
     assert Dispute.objects.get().closed_at and Dispute.objects.get().fetch_at is None
     assert LogEntry.objects.filter(user__email=ADDRESS).count() == 6
+    assert not LogEntry.objects.filter(object_repr="owner").exists()
 
 
 def test_a_subscription_is_shown_without_its_secrets_and_ended(operator, owner):
