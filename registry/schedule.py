@@ -48,6 +48,7 @@ JOBS = {
     "tidy_addresses": Job("accounts.signin.forget_unclaimed", _HOUR, "notices"),
     "tidy_sessions": Job("accounts.sessions.forget_expired", _HOUR, "notices"),
     "tidy_limits": Job("accounts.limits.forget_past_windows", _HOUR, "notices"),
+    "schedule": Job("scores.snapshots.note_schedule", 15, "notices"),
     "harvest": Job("papers.harvest.harvest_if_due", 30, "papers"),
     "backfill": Job("papers.harvest.backfill_step", 60, "papers"),
     "lookups": Job("matching.catalogue.lookups.answer_lookups", 5, "papers"),
@@ -57,6 +58,8 @@ JOBS = {
     "search": Job("matching.jobs.search", 5, "matching"),
     "assess": Job("matching.jobs.assess", 5, "matching"),
     "match": Job("matching.jobs.conclude", 15, "matching"),
+    "figures": Job("scores.snapshots.refresh_if_due", 15, "matching"),
+    "seasons": Job("scores.seasons.closing.close_due", 60, "matching"),
 }
 _failing: set[str] = set()
 

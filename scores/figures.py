@@ -1,15 +1,19 @@
 """Counts of what the registry holds. None of them is a rate: most dreams are still waiting."""
 
+from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, Q
 
 from dreams.models import Dream, Run
-from matching.models import Pair, Search, Twin
+from matching.models import CLAIMED, OPEN_GRADES, Pair, Search, Twin
 from matching.outcomes import HITS, Outcome
-from matching.standing import hits, standings
+from matching.standing import standings
 from papers.coverage import held
 from timestamps.proofs import anchored_size
+
+_PAIRS_A_QUERY = 1000
 
 
 @dataclass(frozen=True)
@@ -62,27 +66,21 @@ def figures() -> Figures:
     by_generator = Dream.objects.values("generator").annotate(
         dreams=Count("pk"), sealed=Count("pk", filter=unrevealed)
     )
-    found = hits()
+    outcomes, found, known = _decided()
     kinds = []
     for outcome in HITS:
         for basis in ("reviewed", "machine"):
             these = [hit for hit in found if (hit.outcome, hit.basis) == (outcome, basis)]
-            kinds.append(HitCount(outcome, basis, len(these), sum(bool(h.doubts) for h in these)))
-    open_pairs = Q(verdict=None, grade="candidate", paper__isnull=False) | Q(
-        verdict__isnull=False, verdict__cites=None
-    )
-    open_pairs |= Q(verdict__isnull=False, verdict__same_idea=None, verdict__cites=False)
-    # A paper that is older than the dream which it cites.
-    older = Q(verdict__paper_date__lte=F("dream__received"))
-    open_pairs |= older & Q(verdict__same_idea=None, verdict__cites=True)
+            kinds.append(HitCount(outcome, basis, len(these), sum(h.provisional for h in these)))
+    unjudged = Pair.objects.filter(verdict=None, grade__in=OPEN_GRADES, paper__isnull=False)
     return Figures(
         **dreams,
         near_duplicates=Twin.objects.count(),
         searched=Search.objects.filter(through__gt=0).count(),
-        already_known=_already_known(),
+        already_known=len(known),
         runs=Run.objects.count(),
         papers=held().count,
-        candidates=Pair.objects.filter(open_pairs).count(),
+        candidates=unjudged.count() + outcomes[Outcome.CANDIDATE],
         hits=len(found),
         hits_by_kind=kinds,
         lead_days=sorted(hit.lead_days for hit in found),
@@ -90,6 +88,26 @@ def figures() -> Figures:
     )
 
 
-def _already_known() -> int:
-    same_idea = standings(Pair.objects.filter(verdict__same_idea=True))
-    return len({one.pair.dream_id for one in same_idea if one.outcome == Outcome.ALREADY_KNOWN})
+class _Hit(NamedTuple):
+    outcome: Outcome
+    basis: str
+    provisional: bool
+    lead_days: int
+
+
+def _decided() -> tuple[Counter[Outcome], list[_Hit], set[int]]:
+    """The verdicts' outcomes, the hits among them, and the dreams that were already known."""
+    # Most verdicts are a plain no, which can be none of these.
+    undecided = Q(verdict__same_idea=None) | Q(verdict__cites=None)
+    pairs = Pair.objects.filter(CLAIMED | undecided, verdict__isnull=False)
+    keys = list(pairs.order_by("dream_id").values_list("pk", flat=True))
+    outcomes: Counter[Outcome] = Counter()
+    found, known = [], set()
+    for start in range(0, len(keys), _PAIRS_A_QUERY):
+        for one in standings(Pair.objects.filter(pk__in=keys[start : start + _PAIRS_A_QUERY])):
+            outcomes[one.outcome] += 1
+            if one.is_hit:
+                found.append(_Hit(one.outcome, one.basis, bool(one.doubts), one.lead_days))
+            elif one.outcome == Outcome.ALREADY_KNOWN:
+                known.add(one.pair.dream_id)
+    return outcomes, found, known

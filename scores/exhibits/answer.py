@@ -1,6 +1,6 @@
 """The headline in sentences, saying no more than the evidence does."""
 
-from scores.exhibits.words import count, number, percent, times
+from scores.exhibits.words import count, lift_text, number, percent, times
 from scores.report.rates import FEWEST_IDEAS, Finding, Lift, Rate
 from scores.report.shape import Headline
 
@@ -22,6 +22,8 @@ _MIRROR: dict[Finding, str] = {
 def verdict(headline: Headline) -> str:
     if headline.lift.finding == "above" and headline.easy_null:
         return "Dreams did better than their decoys, but the decoys are too easy to beat."
+    if headline.lift.finding == "above" and headline.with_donors.finding != "above":
+        return "Dreams beat their decoys only if papers that match a decoy's donor are set aside."
     if headline.lift.finding == "above" and headline.mirror.finding in ("below", "no_difference"):
         return "Dreams beat their decoys, but are not shown to match the future more than the past."
     return _VERDICTS[headline.lift.finding]
@@ -90,6 +92,16 @@ def hits_beside_chance(headline: Headline) -> str:
     return found
 
 
+def with_donors(headline: Headline) -> str:
+    lift = headline.with_donors
+    if lift.finding == "too_few" or lift.null.hits == headline.lift.null.hits:
+        return ""
+    return (
+        "That leaves out a decoy's matches to the papers of the dreams it was made from. With "
+        f"those, decoys had {_share(lift.null)}, and the lift is {lift_text(lift)}."
+    )
+
+
 def future_beside_past(mirror: Lift) -> str:
     if mirror.finding == "too_few":
         return ""
@@ -98,5 +110,6 @@ def future_beside_past(mirror: Lift) -> str:
 
 
 def sentences(headline: Headline) -> list[str]:
-    said = [verdict(headline), rate_beside_null(headline), hits_beside_chance(headline)]
-    return [sentence for sentence in (*said, future_beside_past(headline.mirror)) if sentence]
+    said = [verdict(headline), rate_beside_null(headline), with_donors(headline)]
+    said += [hits_beside_chance(headline), future_beside_past(headline.mirror)]
+    return [sentence for sentence in said if sentence]

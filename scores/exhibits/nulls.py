@@ -30,12 +30,13 @@ def _lifts(report: Report) -> list[Exhibit]:
     drawn = [
         (f"{_SHORT_NULLS[one.null]}, {words.MEASURES[one.measure]}", one.lift)
         for one in named
-        if one.days in (None, report.days) and one.measure in ("strict", "loose")
+        if one.days in (None, report.days) and one.measure in ("strict", "with_donors", "loose")
     ]
     title = "Lift over each null" + (f", at {report.days} days" if report.days else "")
     note = (
         "The dreams' rate over the null's: 1 is chance. Lines are 95% intervals, and a pale bar is "
-        "the range that unjudged candidates leave open. The mirror counts papers, not days."
+        "the range that unjudged candidates leave open. The mirror counts papers, not days. "
+        "With donors, a decoy's match to the paper of a dream that it was made from counts too."
     )
     table = Table.of(["Null", "Match", "Days", "Dreams", "Null rate", "Lift", "Finding"], rows)
     return [Exhibit("lifts", title, note, table, plots.lifts(title, drawn))]
@@ -96,13 +97,16 @@ def matcher(report: Report) -> list[Section]:
     title = "How often is the matcher wrong?"
     rates = {
         "False positives: marked as the same idea, and refused by a person": errors.false_positives,
-        "Misses: passed over, and found by a person to be the same idea": errors.misses,
+        "Misses: share of passed-over pairs that a person found to be the same idea": errors.misses,
         "Candidates that a person found to be the same idea": errors.candidates_confirmed,
     }
     if not any(rate.of for rate in rates.values()):
         return [Section("matcher", title, ["Unknown: no pair has been reviewed yet."], [])]
     rows: list[list[Value]] = [[name, rate.hits, rate.of, rate] for name, rate in rates.items()]
-    note = "Misses come from a random sample of pairs that were retrieved and then passed over."
+    note = (
+        "Misses come from a random sample of pairs that were retrieved and then passed over. "
+        "They say nothing of papers that were never retrieved."
+    )
     table = Table.of(["Pairs", "Cases", "Reviewed", "Share"], rows)
     return [
         Section("matcher", title, [], [Exhibit("matcher", "Errors found by review", note, table)])

@@ -17,7 +17,7 @@ MEASURES = {
     "strict": "same idea",
     "machine": "same idea, machine",
     "reviewed": "same idea, reviewed",
-    "with_donors": "same idea, with donors' papers",
+    "with_donors": "same idea, with donors",
     "loose": "same topic",
 }
 

@@ -138,6 +138,7 @@ def _headline(
         hits_by_chance=rounded(by_chance) if known else None,
         hits_by_chance_at_most=rounded(at_most) if known else None,
         easy_null=any(one.finding == "lower" for one in checks),
+        with_donors=nulls.over_decoys(dreams, decoys, "with_donors", day),
     )
 
 

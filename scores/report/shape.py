@@ -3,7 +3,7 @@
 Seasons and backtests keep it for good, so a new field needs a default.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from scores.report.chance import Chance, Check
 from scores.report.groups import Comparison, Usefulness
@@ -53,6 +53,8 @@ class Headline:
     hits_by_chance_at_most: float | None
     # The decoys are shorter than the dreams, or further from the literature.
     easy_null: bool
+    # A decoy shares its parts with its donors, so without their papers it may be too easy a null.
+    with_donors: Lift = field(default_factory=Lift)
 
 
 @dataclass(frozen=True)

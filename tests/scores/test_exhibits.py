@@ -82,5 +82,8 @@ def test_a_lift_over_easy_decoys_or_against_the_mirror_is_not_called_foresight()
     real = dreams(100, hits=30, words=100)
     short = [replace(decoy, words=20) for decoy in decoys_of(real)]
     assert "too easy to beat" in answer([*real, *short])
+    donors = [replace(decoy, donor_match=9) for decoy in decoys_of(real)[:30]]
+    said = answer([*real, *donors, *decoys_of(real)[30:]])
+    assert "only if papers that match a decoy's donor" in said and "the lift is 1.00" in said
     even = [replace(one, mirror=Mirror(9, Side(True), Side(True))) for one in real]
     assert "not shown to match the future" in answer([*even, *decoys_of(real)])

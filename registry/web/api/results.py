@@ -1,13 +1,13 @@
 """Routes for hits, figures and the caller's own account."""
 
-from django.http import HttpRequest
+from django.http import HttpRequest, JsonResponse
 from ninja import Query, Router
 from pydantic import BaseModel
 
 from registry.web.api.auth import SignedRequest, with_token
 from registry.web.api.schemas import HitPage, VerdictOut
 from registry.web.paging import Paging, next_url, page_of_hits
-from scores.figures import Figures, figures
+from scores import snapshots
 
 router = Router(tags=["results"])
 
@@ -25,9 +25,11 @@ def list_hits(request: HttpRequest, paging: Query[Paging]) -> HitPage:
     return HitPage(items=[*map(VerdictOut.of, hits)], next=next_url(request, cursor))
 
 
-@router.get("/stats", response=Figures)
-def get_stats(request: HttpRequest) -> Figures:
-    return figures()
+@router.get("/stats", response=snapshots.Stats)
+def get_stats(request: HttpRequest) -> JsonResponse:
+    """Counts of what the registry holds, and `report`: rates, lead times and lifts over chance."""
+    stored = snapshots.read("figures")
+    return JsonResponse({**stored.value, "up_to_date": stored.up_to_date})
 
 
 @router.get("/me", auth=with_token, response=Account, tags=["account"])
