@@ -17,7 +17,13 @@ UNWATCHED = (
     "common_heartbeat",
     "django_migrations",
     "django_session",
+    "notifications_delivery",
+    "notifications_notice",
+    "notifications_subscription",
+    "notifications_watch",
+    "papers_listing",
     "papers_pause",
+    "registry_turn",
 )
 _WITHOUT_TRIGGER = """
     SELECT relname FROM pg_class

@@ -1,5 +1,7 @@
 """Search by meaning: keep each dream's vector, and find those nearest to another."""
 
+import json
+
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import F, QuerySet
@@ -14,7 +16,7 @@ from matching.engine.embedding import DEFAULT_MODEL, MINILM, Vectors
 from matching.works import idea_of
 
 LEAST_COSINE = 0.3
-MOST_FOUND = 100
+MOST_FOUND = 60
 # Under a filter that leaves no more dreams than this, the index is slower than comparing them all.
 _MOST_COMPARED = 5000
 _DREAMS_A_STEP = 256
@@ -25,9 +27,10 @@ _COPY = f"""
         AND held.dream_id = meaning.dream_id AND starts_with(held.model, %s)
 """
 # Without an iterative scan, HNSW filters its first few finds and gives up.
-_USE_INDEX = f"""
-    SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = {MOST_FOUND};
-    SET LOCAL hnsw.scan_mem_multiplier = 4; SET LOCAL enable_sort = off; SET LOCAL jit = off
+_USE_INDEX = """
+    SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 100;
+    SET LOCAL hnsw.max_scan_tuples = 8000; SET LOCAL hnsw.scan_mem_multiplier = 4;
+    SET LOCAL enable_sort = off; SET LOCAL jit = off
 """
 
 
@@ -62,15 +65,22 @@ def nearest(vector: Vectors, among: QuerySet[Dream]) -> dict[int, float]:
     rows = Meaning.objects.annotate(distance=MaxInnerProduct("vector", HalfVector(vector)))
     if among.query.has_filters():
         rows = rows.filter(dream__in=among)
-    if among.values("pk")[: _MOST_COMPARED + 1].count() <= _MOST_COMPARED:
-        # The index cannot order by a sum.
-        found = list(rows.order_by(F("distance") + 0).values_list("distance", "pk")[:MOST_FOUND])
-    else:
+    found = []
+    if _estimated_count(among) > _MOST_COMPARED:
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(_USE_INDEX)
             found = list(rows.order_by("distance").values_list("distance", "pk")[:MOST_FOUND])
+    # Also where the index gave up. Adding 0 keeps the planner from using it.
+    if len(found) < MOST_FOUND:
+        found = list(rows.order_by(F("distance") + 0).values_list("distance", "pk")[:MOST_FOUND])
     close = sorted(row for row in found if row[0] is not None and -row[0] >= LEAST_COSINE)
     return {seq: -distance for distance, seq in close}
+
+
+def _estimated_count(dreams: QuerySet[Dream]) -> float:
+    """The planner's guess. Counting would take as long as comparing."""
+    [explained] = json.loads(dreams.values("pk").explain(format="json"))
+    return float(explained["Plan"]["Plan Rows"])
 
 
 def close_to(vector: Vectors, among: QuerySet[Dream]) -> set[int]:

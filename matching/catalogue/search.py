@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time
 from typing import Literal, Self
 from urllib.parse import parse_qsl, urlencode
 
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 from pydantic import Field, ValidationError
 
 from common.errors import Refusal
@@ -92,19 +92,23 @@ class DreamSearch(DreamFilter):
         return meanings.meaning_of(self.q or "") if self.is_by_meaning else None
 
     def with_words(self) -> QuerySet[Dream]:
-        return self.filtered().filter(words.holding(self.q)) if self.q else self.filtered()
+        return self.filtered(self.q or "")
 
-    def filtered(self) -> QuerySet[Dream]:
-        """All that SQL can say, less `q`. `by_outcome` has the last word."""
-        dreams = self.apply(Dream.objects.all())
+    def filtered(self, text: str = "") -> QuerySet[Dream]:
+        """All that SQL can say, with `text` in place of `q`. `by_outcome` has the last word."""
+        dreams, joined = self.apply(Dream.objects.all()), ["pk"]
+        if text:
+            dreams = dreams.filter(words.holding(text))
+            joined += [] if words.ids_in(text) else ["words__dream"]
         if self.field:
-            archive = Q(search__field__startswith=f"{self.field}.")
+            in_field = Q(search__field=self.field)
+            if "." not in self.field:
+                in_field |= Q(search__field__startswith=f"{self.field}.")
             # A field is drawn from the text, so it goes with the text.
-            dreams = dreams.filter(Q(search__field=self.field) | archive, redacted_at=None)
-        if self.since:
-            dreams = dreams.filter(received__gte=datetime.combine(self.since, time.min, UTC))
-        if self.until:
-            dreams = dreams.filter(received__lte=datetime.combine(self.until, time.max, UTC))
+            dreams = dreams.filter(in_field, redacted_at=None)
+            joined.append("search__dream")
+        if self.since or self.until:
+            dreams = _received_between(dreams, self.since, self.until, joined)
         if self.idea:
             dreams = dreams.filter(pk__in=_family_of(self.idea))
         if self.outcome:
@@ -119,6 +123,18 @@ class DreamSearch(DreamFilter):
         if self.open and seqs:
             seqs = outcomes.still_open(seqs)
         return set(seqs)
+
+
+def _received_between(
+    dreams: QuerySet[Dream], since: date | None, until: date | None, joined: list[str]
+) -> QuerySet[Dream]:
+    start = datetime.combine(since or date.min, time.min, UTC)
+    dated = Q(received__range=(start, datetime.combine(until or date.max, time.max, UTC)))
+    # The planner takes dates to be scattered, and would read every newer row of each joined table.
+    ends = Dream.objects.filter(dated).aggregate(a=Min("pk", default=0), b=Max("pk", default=-1))
+    for name in joined:
+        dated &= Q(**{f"{name}__gte": ends["a"], f"{name}__lte": ends["b"]})
+    return dreams.filter(dated)
 
 
 def _family_of(public_id: str) -> list[int]:

@@ -43,13 +43,14 @@ def test_the_index_looks_past_the_dreams_that_a_filter_leaves_out(owner, monkeyp
     wanted = Dream.objects.filter(arm="wanted")
     exact = meanings.nearest(target, wanted)
     monkeypatch.setattr(meanings, "_MOST_COMPARED", 0)
+    assert len(exact) == 15 and meanings.nearest(target, wanted) == exact
+    monkeypatch.setattr(meanings, "MOST_FOUND", 5)
     with CaptureQueriesContext(connection) as queries, connection.cursor() as cursor:
         indexed = meanings.nearest(target, wanted)
         [search] = [query["sql"] for query in queries if "<#>" in query["sql"]]
         cursor.execute(f"EXPLAIN {search}")
         assert "dream_meanings" in str(cursor.fetchall())
-    # The index is built at random, and may leave a vector out of reach.
-    assert len(exact) == 15 and len(indexed.keys() & exact.keys()) >= 10
+    assert len(indexed.keys() & exact.keys()) == 5
 
 
 _WEB_WORKER = """

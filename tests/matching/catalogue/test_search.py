@@ -77,6 +77,9 @@ def test_field_and_dates(owner):
     assert found(since=today) == found(since=today, until=today) == {new}
     assert found(until=today - timedelta(days=1)) == {old}
     assert found(since="0001-01-01", until="9999-12-31") == {old, new}
+    assert found(q="kilns or whales", field="cs", until=today) == {old}
+    assert found(q=new.public_id, since=today) == {new}
+    assert found(q="kilns", since=today) == found(until="2000-01-01") == set()
     assert facets() == {"field": ["cs.CL", "csx"], "generator": ["g"], "arm": ["far"]}
     redact(old.public_id, "legal")
     assert found(field="cs") == set()

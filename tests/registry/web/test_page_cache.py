@@ -13,6 +13,7 @@ from dreams.models import Dream
 from dreams.ownership import rate, withdraw
 from matching.catalogue.changes import UNWATCHED, version
 from registry.operations.redaction import redact
+from registry.schedule import JOBS, run_job
 from registry.web import page_cache
 from tests.matching.catalogue.support import KILNS, register, register_run, seal, verdict
 from timestamps.anchoring import anchor
@@ -93,6 +94,17 @@ def test_kept_pages_read_only_watched_tables_and_in_a_fixed_number_of_queries(
         _, *queries = queries_of(reader, path)
         assert not re.findall("|".join(UNWATCHED), " ".join(queries)), path
         assert len(queries_of(reader, path)) == 1, path
+
+
+def test_jobs_that_find_no_work_leave_the_cache_alone(owner):
+    register(owner, **KILNS)
+    frequent = [name for name, job in JOBS.items() if job.seconds <= 60]
+    for name in frequent * 2:
+        run_job(name)
+    for name in frequent:
+        before = version()
+        run_job(name)
+        assert version() == before, name
 
 
 def test_memory_and_age_are_bounded(owner, monkeypatch):
