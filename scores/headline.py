@@ -24,8 +24,12 @@ class Worded:
 def headline() -> Worded:
     """One query, unless a small registry has changed since it was last counted."""
     try:
-        found = _HEADLINE.validate_python(snapshots.read("headline", patient=False).value)
+        stored = snapshots.read("headline", patient=False)
     except Refusal:
         return Worded(None, "The figures are being computed.")
+    found = _HEADLINE.validate_python(stored.value)
+    hits = answer.hits_beside_chance(found)
+    if not stored.up_to_date:
+        hits += f" As of {stored.as_of.day} {stored.as_of:%b %Y, %H:%M} UTC."
     beside_null = f"{answer.rate_beside_null(found)} {answer.with_donors(found)}".strip()
-    return Worded(found, answer.verdict(found), beside_null, answer.hits_beside_chance(found))
+    return Worded(found, answer.verdict(found), beside_null, hits)

@@ -125,8 +125,10 @@ def refresh_if_due() -> None:
 
 def refresh(*, wait: bool = True) -> None:
     """Does nothing if the snapshot is up to date."""
+    asked = timezone.now()
     with job_lock("figures", wait=wait):
-        if (stored := _stored("headline")) and stored.up_to_date:
+        # A count that began while this caller waited has all that the caller could expect.
+        if (stored := _stored("headline")) and (stored.up_to_date or stored.as_of > asked):
             return
         began, as_of = time.monotonic(), timezone.now()
         with one_moment():

@@ -53,7 +53,7 @@ def _comparison(comparison: Comparison, days: int) -> Exhibit:
     if len(drawn) > _MOST_DRAWN:
         note += f" The plot has the first {_MOST_DRAWN} of the table."
     if comparison.left_out:
-        note += f" The table has the {len(groups)} largest, and leaves out {comparison.left_out:,}."
+        note += f" The table has {len(groups)} of them, and leaves out {comparison.left_out:,}."
     table = Table.of([label.capitalize(), *_HEADER], map(_row, groups))
     return Exhibit(f"by-{label}", title, note, table, plots.rates(title, drawn[:_MOST_DRAWN]))
 
