@@ -63,3 +63,30 @@ def test_the_end_of_a_long_field_is_read(world):
     world.match()
     assert [pair.dream for pair in paper.pairs.all()] == [dream]
     assert not only_notes.pairs.exists()
+
+
+def test_filled_lanes_give_what_one_offer_of_all_papers_gives():
+    random = np.random.default_rng(1)
+
+    def texts(count):
+        terms = [
+            {f"w{n}": random.random() for n in random.integers(30, size=5)} for _ in range(count)
+        ]
+        return batch(random.normal(size=(count, 4)), random.random(count), terms)
+
+    ideas, papers = texts(20), texts(900)
+    at_once, by_days = [{} for _ in ideas.ids], [{} for _ in ideas.ids]
+    offer(ideas, at_once, papers, floor=0.4)
+    for rows in np.array_split(np.arange(900), 30):
+        offer(ideas, by_days, papers.take(rows), floor=0.4)
+    assert list(map(papers_in, by_days)) == list(map(papers_in, at_once))
+    cosines, overlaps = (
+        ideas.vectors @ papers.vectors.T,
+        (ideas.words() @ papers.words().T).toarray(),
+    )
+    for row, shortlist in enumerate(by_days):
+        allowed = (cosines[row] >= 0.4) & (papers.times > ideas.times[row])
+        for measure, scores, least in (("words", overlaps, 0.1), ("close", cosines, 0.8)):
+            best = sorted(scores[row][allowed & (scores[row] >= least)], reverse=True)
+            found = [score for score, _ in shortlist.get(f"{measure} after", [])]
+            assert found == pytest.approx(best[: DEPTHS[measure]], abs=1e-4)
