@@ -15,7 +15,7 @@ from registry.home import Home
 from registry.migrating import migrate
 from registry.services.postgres import Postgres
 
-_WITHOUT_DATABASE = {"check", "diffsettings"}
+_WITHOUT_DATABASE = {"check", "check_season", "diffsettings"}
 _WITHOUT_MIGRATING = {"dbshell", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 # The first needs an empty database, and the second must start while the database is down.
 _WITHOUT_MIGRATING |= {"restore_backup", "watch"}

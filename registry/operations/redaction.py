@@ -11,6 +11,7 @@ from dreams.models import Dream
 from matching.controls import forgetting
 from matching.models import DreamEmbedding, Mention, Twin, Verdict
 from matching.verdicts import bare_content
+from scores import snapshots
 from timestamps.log import appending
 from timestamps.models import Body, Entry
 
@@ -73,6 +74,7 @@ def _forget_dream(dream: Dream, record: Record) -> None:
     Mention.objects.filter(dream_id=dream.public_id).update(sentence="")
     dream.disputes.all().delete()
     remove_mail_about(dream.public_id)
+    snapshots.forget()
     dream.pairs.exclude(verdict__entry__isnull=False).delete()
     dream.pairs.update(evidence={}, settle_at=None)
     for verdict in Verdict.objects.filter(pair__dream=dream):

@@ -8,6 +8,7 @@ from django.db import connection
 from common import commands
 from registry.schedule import QUEUES, app
 from registry.services.workers import check_broker, holds_key, worker_arguments
+from timestamps.mirror import hold_if_behind_mirror
 
 
 class Command(commands.Command):
@@ -24,6 +25,8 @@ class Command(commands.Command):
                 f"the log's signing key is not in {settings.REGISTRY_KEYS}, so this home cannot "
                 "take the queue log. Leave that queue out, or put the key back from a backup."
             )
+        if "log" in options["queues"]:
+            hold_if_behind_mirror()
         check_broker()
         connection.close()
         warnings.filterwarnings("ignore", "You're running the worker with superuser")
