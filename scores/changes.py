@@ -8,7 +8,11 @@ from django.db import connections
 
 _WATCHED_APPS = ("dreams", "matching", "controls")
 _ALSO_WATCHED = ("timestamps.Entry", "timestamps.Stamp", "papers.Paper", "papers.PaperVersion")
-_UNWATCHED = ("matching.PaperEmbedding", "matching.JudgeCall", "matching.Mention", "controls.Round")
+# No figure reads these, or only together with a table that changes with them.
+_UNWATCHED = (
+    *("matching.PaperEmbedding", "matching.JudgeCall", "matching.Mention", "matching.Setup"),
+    "controls.Round",
+)
 _EVENTS = {"insert": "NEW", "update": "NEW", "delete": "OLD"}
 
 

@@ -6,11 +6,12 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from statistics import fmean
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from common.locks import job_lock
 from dreams.models import Dream, Run
+from matching.controls.models import Decoy, DecoyPair
 from matching.coverage import matched_spans, stretch_before
 from matching.models import Protocol, Search, Verdict
 from matching.outcomes import LISTING_DELAY
@@ -20,35 +21,42 @@ from scores.reading import one_moment
 from scores.report import METHOD, as_json
 from scores.seasons import table
 from scores.seasons.declaring import dreams_of, seasons
-from scores.seasons.terms import Season, Terms
+from scores.seasons.terms import Season
 from scores.trials import Trial
 from timestamps.log import appending, log_size
 
 
-def awaited(terms: Terms) -> str | None:
+def awaited(season: Season) -> str | None:
     """What the season still waits for, in words. None once it can be closed."""
+    terms = season.terms
     # Papers dated in the future can take coverage past the present.
     if timezone.now() < terms.closes:
         return f"It takes dreams until {terms.closes:%Y-%m-%d}."
     needed = terms.ends + LISTING_DELAY
     stretch = stretch_before(matched_spans(), terms.opens)
-    if stretch and stretch[1] >= needed:
-        return None
-    wanted = f"from {terms.opens:%Y-%m-%d} to {needed:%Y-%m-%d}"
-    reached = f", and have been to {stretch[1]:%Y-%m-%d}" if stretch else ""
-    return f"Papers must be matched without a gap {wanted}{reached}."
+    if not stretch or stretch[1] < needed:
+        wanted = f"from {terms.opens:%Y-%m-%d} to {needed:%Y-%m-%d}"
+        reached = f", and have been to {stretch[1]:%Y-%m-%d}" if stretch else ""
+        return f"Papers must be matched without a gap {wanted}{reached}."
+    return "Its decoys are still being matched." if _decoys_lag(dreams_of(season)) else None
+
+
+def _decoys_lag(dreams: QuerySet[Dream]) -> bool:
+    """Logged coverage speaks for dreams alone, and a finale cannot be completed later."""
+    decoys = Decoy.objects.filter(dream__in=dreams, closed=False)
+    owed = Q(protocol=None) | Q(settle_at__lte=timezone.now())
+    return (
+        decoys.filter(through__lt=F("dream__search__through")).exists()
+        or DecoyPair.objects.filter(owed, decoy__in=decoys, aside_until=None).exists()
+    )
 
 
 def close_due(*, wait: bool = False, example_time: datetime | None = None) -> list[str]:
     """Returns the names of the seasons that it closed."""
     with job_lock("seasons", wait=wait):
-        due = [one for one in seasons() if not one.finale and not awaited(one.terms)]
-        if not due:
-            return []
-        # Not in the middle of a match, when dreams may be further along than their decoys.
-        with job_lock("match", wait=wait):
-            for season in due:
-                _close(season, example_time)
+        due = [season for season in seasons() if not season.finale and not awaited(season)]
+        for season in due:
+            _close(season, example_time)
     return [season.terms.name for season in due]
 
 

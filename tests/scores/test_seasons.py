@@ -12,6 +12,7 @@ from django.utils import timezone
 from common.errors import RegistryError
 from dream_client.receipt import MAX_RECEIPT_BYTES
 from dream_client.record import canonical
+from matching.controls.models import Decoy
 from matching.protocols import protocol_for
 from papers.coverage import Span, record_span
 from scores.report import report
@@ -91,8 +92,9 @@ def test_a_season_cannot_be_declared_again(terms):
 
 def test_a_season_waits_for_its_dreams_and_for_gap_free_coverage(client, world, terms):  # noqa: F811
     declare(**terms, generator="kiln")
-    world.dream(generator="kiln")
+    entered = world.dream(generator="kiln")
     world.dream(BONE, generator="other")
+    world.paper(RESTATES_BONE)
     for start, end in ((-9, 50), (90, 300)):
         record_span(Span(world.day(start), world.day(end), "all", "snapshot", complete=True))
     world.match()
@@ -105,6 +107,9 @@ def test_a_season_waits_for_its_dreams_and_for_gap_free_coverage(client, world, 
     record_span(Span(world.day(50), world.day(90), "all", "snapshot", complete=True))
     world.match()
     assert "takes dreams until" in figures("close_seasons")["waiting"]["spring"]
+    decoy = Decoy.objects.create(dream=entered, connection_from=entered, words=9, since=days_on(0))
+    assert "decoys are still" in close()["waiting"]["spring"]
+    decoy.delete()
     assert close()["closed"] == ["spring"]
     assert "departs from its declaration" in client.get("/seasons/spring/").text
     found = checked()

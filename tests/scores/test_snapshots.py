@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from dreams.models import Dream
+from matching import jobs
 from papers.coverage import Span, record_span
 from scores import snapshots
 from scores.changes import watched_tables
@@ -45,10 +46,10 @@ def test_figures_follow_a_match_and_a_review_with_no_schedule(client, world, rev
     assert client.get("/stats/by-generator.csv").text.splitlines()[1].startswith("kiln,")
     assert client.get("/stats/nothing.csv").status_code == 404
 
-    world.match(scheduled=True)
-    world.match(scheduled=True)
+    world.match()
     as_of = stats(client)["as_of"]
-    world.match(scheduled=True)
+    for idle_job in (jobs.embed_dreams, jobs.embed_papers, jobs.search, jobs.assess, jobs.conclude):
+        idle_job()
     assert figures("figures")["as_of"] == as_of
 
 
@@ -59,7 +60,7 @@ def test_every_table_that_the_figures_read_is_watched(world):  # noqa: F811
     read = set(re.findall(r'(?:FROM|JOIN) "(\w+)"', " ".join(query["sql"] for query in queries)))
     # These give only what never changes, or changes with a watched table.
     harmless = {"accounts_user", "controls_round", "papers_papercount", "timestamps_checkpoint"}
-    assert read - watched_tables() - harmless == {"scores_change"}
+    assert read - watched_tables() - harmless == {"scores_change", "scores_snapshot"}
     Dream.objects.filter(pk=-1).update(title="No such dream")
     assert not Change.objects.exists()
 

@@ -52,7 +52,7 @@ def season_page(request: HttpRequest, name: str) -> HttpResponse:
         context["report"] = _finale(season)[1]
     else:
         entered = dreams_of(season).filter(control=False).count()
-        context |= {"entered": entered, "awaited": awaited(season.terms)}
+        context |= {"entered": entered, "awaited": awaited(season)}
     return render(request, "scores/season.html", context)
 
 

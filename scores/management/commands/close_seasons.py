@@ -10,7 +10,7 @@ class Command(ReportingCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         closed = close_due(wait=True)
-        waiting = {one.terms.name: awaited(one.terms) for one in seasons() if not one.finale}
+        waiting = {one.terms.name: awaited(one) for one in seasons() if not one.finale}
         lines = [f"Closed {name}." for name in closed]
         lines += [f"{name} is still open. {reason}" for name, reason in waiting.items()]
         text = "\n".join(lines) or "No season is open."
