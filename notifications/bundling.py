@@ -11,6 +11,7 @@ from django.utils import timezone
 from common.locks import lock_transaction
 from matching.models import Pair, Search
 from matching.outcomes import Outcome
+from notifications.facts import Facts
 from notifications.models import Delivery, Notice, Subscription, Watch
 from notifications.rules import MOST_SINGLY, delivery_id, last_digest_time
 from papers.models import ImportedFile, Listing
@@ -34,10 +35,12 @@ def _activity(now: datetime, scheduled: bool) -> _Activity:
     # An import that was abandoned stays unfinished, but changes no more papers.
     lately = watch.papers_changed_at is not None and now - watch.papers_changed_at < QUIET
     unfinished = Listing.objects.exists() or ImportedFile.objects.filter(finished=False).exists()
-    behind = Search.objects.filter(through__lt=watch.paper_change).exclude(dream__connection="")
-    pairs = Pair.objects.filter(Q(protocol=None) | Q(settle_at__lte=now), aside_until=None)
+    # Only the work that papers caused: a steady flow of new dreams must hold nothing back.
+    older = Q(dream__received__lte=watch.papers_changed_at or now) & ~Q(dream__connection="")
+    behind = Search.objects.filter(older, through__lt=watch.paper_change)
+    pairs = Pair.objects.filter(older, Q(protocol=None) | Q(settle_at__lte=now), aside_until=None)
     # Without a schedule, nothing says that the matcher is about to go on.
-    matching = scheduled and (behind.exists() or pairs.exclude(dream__connection="").exists())
+    matching = scheduled and (behind.exists() or pairs.exists())
     return _Activity(lately and unfinished, matching)
 
 
@@ -89,11 +92,12 @@ def _bundles(
 
 
 def _is_from_backfill(notice: Notice) -> bool:
+    facts: Facts = notice.facts
     if notice.kind != Notice.Kind.FOUND:
         # The daily harvest brings no prior work.
-        return notice.facts["outcome"] == Outcome.ALREADY_KNOWN
-    age = notice.made_at - datetime.fromisoformat(notice.facts["paper_date"])
-    return age > _OLD_PAPER and notice.facts["basis"] != "reviewed"
+        return facts["outcome"] == Outcome.ALREADY_KNOWN
+    age = notice.made_at - datetime.fromisoformat(facts["paper_date"])
+    return age > _OLD_PAPER and facts["basis"] != "reviewed"
 
 
 def make_delivery(subscription: Subscription, kind: Delivery.Kind, notices: list[Notice]) -> None:

@@ -6,7 +6,7 @@ from smtplib import SMTPRecipientsRefused, SMTPResponseException
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.core.mail import EmailMessage
+from django.core.mail import EmailMessage, get_connection
 
 from notifications import letters
 from notifications.models import Delivery
@@ -41,11 +41,11 @@ def prepare(delivery: Delivery) -> Send:
     message = _message(delivery)
 
     def send() -> Result:
-        connection, uncertain = message.get_connection(), False
+        connection, uncertain = get_connection(), False
         try:
             connection.open()
             uncertain = True
-            message.send()
+            connection.send_messages([message])
         except SMTPRecipientsRefused as error:
             [(code, _)] = error.recipients.values()
             # For a confirmed address even 5xx is tried again: it is often the relay's own fault.

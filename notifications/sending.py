@@ -7,7 +7,7 @@ a slow one it goes on finding and sending new work.
 import logging
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -74,7 +74,7 @@ def send_due(meanwhile: Callable[[], object] | None = None) -> Sent:
     room = {True: _MAILS_AT_ONCE, False: _WEBHOOKS_AT_ONCE}
     trying: dict[Future[Result], _Try] = {}
     with ExitStack() as stack, ThreadPoolExecutor(sum(room.values())) as pool:
-        stack.callback(lambda: [unfinished.lock.close() for unfinished in trying.values()])
+        stack.callback(_release, trying.values())
         while True:
             for by_mail, queue in queues.items():
                 while queue and room[by_mail]:
@@ -100,6 +100,11 @@ def send_due(meanwhile: Callable[[], object] | None = None) -> Sent:
                 queues, looked = _queues(busy), time.monotonic()
 
 
+def _release(tries: Iterable[_Try]) -> None:
+    for unfinished in tries:
+        unfinished.lock.close()
+
+
 def _take(subscription: int, lock: ExitStack) -> tuple[Delivery, Send] | None:
     """The delivery's `may_have_arrived` is what it was before this try."""
     try:
@@ -117,7 +122,8 @@ def _take(subscription: int, lock: ExitStack) -> tuple[Delivery, Send] | None:
 
 def _prepare(delivery: Delivery) -> Send:
     try:
-        return (webhooks if delivery.subscription.user_id else mailing).prepare(delivery)
+        prepare = webhooks.prepare if delivery.subscription.user_id else mailing.prepare
+        return prepare(delivery)
     except Error:
         raise
     except Exception:

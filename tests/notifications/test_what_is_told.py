@@ -275,6 +275,16 @@ def test_a_stuck_matcher_holds_news_only_so_long(scene, receiver):
         assert notify(scheduled=True).webhooks == 1
 
 
+def test_new_dreams_that_wait_for_the_matcher_hold_nothing_back(scene, receiver):
+    scene.webhook(receiver)
+    pair = scene.pair(scene.dream())
+    notify()
+    with later(seconds=5):
+        Search.objects.create(dream=scene.dream())
+        scene.decide(pair)
+        assert notify(scheduled=True).webhooks == 1
+
+
 def test_a_digest_comes_once_a_week_with_what_still_stands(scene, smtp):
     scene.reader(weekly=True)
     to_tuesday = (1 - timezone.now().weekday()) % 7 + 7

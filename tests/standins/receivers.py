@@ -1,6 +1,5 @@
 """What subscribers run: a mail server and a webhook receiver, both on loopback."""
 
-import asyncio
 import json
 import socket
 from email import message_from_bytes, policy
@@ -12,7 +11,7 @@ from tests.standins.server import StandIn
 
 class MailServer:
     def __init__(self):
-        self.raw, self.refusals, self.delays = [], {}, {}
+        self.raw, self.refusals = [], {}
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         self.url = f"smtp://127.0.0.1:{port}"
@@ -26,7 +25,6 @@ class MailServer:
         self._server.stop()
 
     async def handle_RCPT(self, server, session, envelope, address, options):
-        await asyncio.sleep(self.delays.get(address, 0))
         if address in self.refusals:
             return f"{self.refusals[address]} <{address}> is refused"
         envelope.rcpt_tos.append(address)
