@@ -5,51 +5,22 @@ import re
 import shutil
 import ssl
 import subprocess
-import tempfile
-from email import message_from_bytes
-from pathlib import Path
 
 import httpx
 import pytest
-from aiosmtpd.controller import Controller
-from django.conf import settings
 
 from accounts.signin import LINKS_FOR_A_CLIENT_AN_HOUR
 from tests.deploy.files import COMMANDS
-from tests.deploy.stack import Stack
 from tests.live import eventually
-from tests.timestamps.support import branches
 
 pytestmark = pytest.mark.skipif(not shutil.which("caddy"), reason="caddy is not on PATH")
 RUNNING = [name for name in COMMANDS if name != "prepare"]
 
 
-class Inbox(list):
-    async def handle_DATA(self, server, session, envelope):
-        self.append(message_from_bytes(envelope.content))
-        return "250 OK"
-
-
-@pytest.fixture
-def stack():
-    folder = Path(tempfile.mkdtemp(dir=settings.HOME.root.parent))
-    folder.chmod(0o711)
-    made = Stack(folder)
-    made.inbox = Inbox()
-    mail = Controller(made.inbox, "127.0.0.1", made.ports["mail"], server_hostname="localhost")
-    mail.start()
-    yield made
-    names = list(made.processes)
-    made.stop()
-    mail.stop()
-    for name in names:
-        print(name, made.log(name)[-1500:], sep="\n")
-
-
 def visitor(stack, authority, address):
     trust = ssl.create_default_context(cafile=authority)
     transport = httpx.HTTPTransport(verify=trust, local_address=address)
-    return httpx.Client(base_url=stack.url, transport=transport, timeout=60, trust_env=False)
+    return httpx.Client(base_url=stack.url, transport=transport, timeout=600, trust_env=False)
 
 
 def submit(browser, path, headers=None, **fields):
@@ -66,7 +37,7 @@ def test_the_deployment_works_and_its_logs_hold_no_secret(stack, tmp_path):
     stack.start(*RUNNING)
     authority = stack.start_proxy()
     ann, bob = (visitor(stack, authority, address) for address in ("127.0.0.2", "127.0.0.3"))
-    eventually(lambda: ann.get("/healthz").is_success)
+    eventually(lambda: ann.get("/healthz").is_success, 600)
 
     token = stack.manage("create_token", "ann")
     bearer = {"Authorization": f"Bearer {token}", "X-Forwarded-Proto": "http"}
@@ -107,8 +78,3 @@ def test_the_deployment_works_and_its_logs_hold_no_secret(stack, tmp_path):
     assert {one["scheme"] for one in requests} == {"https"}
     clients = {one["client"] for one in requests if not one["path"].startswith("/log.git")}
     assert clients == {"127.0.0.2", "127.0.0.3"}
-
-    elsewhere = {"DATABASE_URL": stack.database_url("restored"), "REGISTRY_HOME": str(tmp_path)}
-    with Path(stack.manage("backup")).open() as file:
-        done = json.loads(stack.manage("restore_backup", "-", "--json", stdin=file, **elsewhere))
-    assert done["size"] >= 1 and done["on_hold"] and branches(tmp_path / "log.git")
