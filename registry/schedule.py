@@ -60,6 +60,7 @@ JOBS = {
     "match": Job("matching.jobs.conclude", 15, "matching"),
     "figures": Job("scores.snapshots.refresh_if_due", 15, "matching"),
     "seasons": Job("scores.seasons.closing.close_due", 60, "matching"),
+    "controls": Job("matching.controls.jobs.match_controls", 30, "matching", {"scheduled": True}),
 }
 _failing: set[str] = set()
 

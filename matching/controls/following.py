@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from matching.controls.models import Round
-from matching.coverage import stretch_before
+from matching.coverage import from_facts, stretch_before
 from matching.outcomes import LISTING_DELAY
-from papers.coverage import Span
 from papers.intervals import Interval
 from timestamps.models import Entry, Stamp
 from timestamps.proofs import proof_states
@@ -30,10 +29,7 @@ class Stretches:
     """The gap-free stretches of one coverage entry."""
 
     def __init__(self, entry: Entry | None = None) -> None:
-        self._spans = [
-            Span(**span | {end: datetime.fromisoformat(span[end]) for end in ("start", "end")})
-            for span in (entry.record.facts["spans"] if entry else [])
-        ]
+        self._spans = from_facts(entry.record.facts["spans"]) if entry else []
         self._starts = sorted({span.start for span in self._spans})
         self._found: dict[int, Interval | None] = {}
 

@@ -58,14 +58,9 @@ def reflect(
         later = np.isin(batch.ids, sides.after)
         rows = np.flatnonzero(later | np.isin(batch.ids, sides.before))
         if len(rows):
-            inside = replace(rows_of(batch, rows.tolist()), times=np.where(later[rows], 1.0, -1.0))
+            inside = replace(batch.take(rows), times=np.where(later[rows], 1.0, -1.0))
             retrieval.offer(dateless, shortlists, inside, floor)
     return [(_on("before", shortlist), _on("after", shortlist)) for shortlist in shortlists]
-
-
-def rows_of(batch: Batch, rows: list[int]) -> Batch:
-    terms = [batch.terms[row] for row in rows]
-    return Batch(batch.ids[rows], batch.times[rows], batch.vectors[rows], terms)
 
 
 def _on(side: str, shortlist: Shortlist) -> list[int]:

@@ -1,17 +1,17 @@
 """The columns that trials are made from. Texts are read only for dreams that have a decoy."""
 
 from collections import defaultdict
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import F, Min, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, Min, OuterRef, QuerySet, Subquery
 from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce
 
 from dreams.models import Dream, Rating
 from matching.controls.models import Decoy
 from matching.engine.texts import Idea
-from matching.models import Search
+from matching.models import Dispute, Search, Verdict
 
 _NEAREST_EARLIER = "shortlist__meaning before__0__0"
 _DREAM_COLUMNS = (
@@ -58,3 +58,14 @@ def first_withheld() -> dict[int, int]:
     """By registrant, the first dream that is still sealed."""
     sealed = Dream.objects.filter(was_sealed=True, revealed_at=None).values("registrant_id")
     return dict(sealed.annotate(first=Min("pk")).values_list("registrant_id", "first"))
+
+
+def helped_by_reports() -> set[int]:
+    """The dreams with a later match that a user pointed out before any verdict had."""
+    # A verdict's time is rounded down to the second.
+    before = OuterRef("opened_at") - timedelta(seconds=1)
+    found = Verdict.objects.filter(pair=OuterRef("pair"), same_idea=True, made_at__lt=before)
+    upheld = Dispute.objects.filter(
+        pair__verdict__same_idea=True, pair__verdict__paper_date__gt=F("dream__received")
+    )
+    return set(upheld.exclude(Exists(found)).values_list("dream_id", flat=True))

@@ -29,12 +29,6 @@ _DAY = timedelta(days=1)
 _NOTHING = Dates()
 
 
-def follow_up_ends(moments: Iterable[datetime]) -> list[datetime | None]:
-    """For a dream received at each moment, if its search is up to date. None: it has not begun."""
-    stretches = map(Matched().latest.around, moments)
-    return [stretch.end if stretch else None for stretch in stretches]
-
-
 def gather(only: QuerySet[Dream] | None = None, until: datetime | None = None) -> list[Trial]:
     """Of all dreams or `only` some. With `until`, later dreams and papers are left out."""
     dreams = Dream.objects.all() if only is None else only
@@ -58,6 +52,7 @@ class _Gathering:
         self.reflections = Reflection.objects.filter(papers__gt=0).in_bulk()
         self.sides = mirror_sides()
         self.ratings, self.withheld = rows.ratings(), rows.first_withheld()
+        self.reported = rows.helped_by_reports()
 
         self.claims, self.decoy_claims = read_claims(Pair), read_claims(DecoyPair)
         self.apart = donors_pairs(self.claims)
@@ -76,10 +71,11 @@ class _Gathering:
 
     def trials(self) -> Iterator[Trial]:
         for row in self.dreams:
-            # An owner who reveals only the dreams that came true must not beat the nulls by that.
+            # No null gets the help of an owner who reveals only winners, or of a user's report.
             chosen = row.was_sealed and self.withheld.get(row.registrant_id, row.pk) < row.pk
-            decoy = None if chosen else self.decoys.get(row.pk)
-            trial = self._dream(row, decoy, mirrored=not chosen)
+            helped = chosen or row.pk in self.reported
+            decoy = None if helped else self.decoys.get(row.pk)
+            trial = self._dream(row, decoy, mirrored=not helped)
             yield trial
             if decoy:
                 yield self._decoy(row, decoy, trial)

@@ -1,55 +1,43 @@
-import time
+from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
 from django.core.management.base import CommandError
 
 from common.commands import ReportingCommand
-from common.locks import Busy, job_lock
-from common.progress import progress_bar
-from matching.indexing import indexed_through
-from matching.jobs import match
-from matching.matcher import Matcher, local_matcher
-from matching.models import Pair
+from matching.controls.jobs import match_controls
+from matching.jobs import Matched, match
+from matching.judge.asking import configured_judge
 from matching.standing import hits
-from papers.models import Paper
 
 
-def _is_running() -> bool:
-    try:
-        with job_lock("match", wait=False):
-            return False
-    except Busy:
-        return True
-
-
-def _watch() -> None:
-    """Beside `serve` the worker usually got there first, and may have an hour's work."""
-    matcher = Matcher(local_matcher())
-    with progress_bar("Waiting for the running match", None, " s", show=True) as bar:
-        while _is_running():
-            papers = Paper.objects.filter(change__gt=indexed_through(matcher)).count()
-            pairs = Pair.objects.filter(protocol=None).count()
-            bar.set_postfix_str(
-                f"{papers:,} papers to embed, {pairs:,} pairs to assess", refresh=False
-            )
-            bar.update()
-            time.sleep(1)
+def _match_all(show: bool) -> tuple[Matched, Counter[str]]:
+    done = match(show=show)
+    controls = Counter(asdict(match_controls(show=show)))
+    if controls["mirrors"] or (controls["decoy_pairs"] and configured_judge()):
+        # The mirror's pairs wait to be assessed, and decoys' candidates for the judge.
+        more = match(show=show)
+        totals = {name: count + getattr(more, name) for name, count in asdict(done).items()}
+        done = Matched(**totals | {"set_aside": more.set_aside})
+        controls.update(asdict(match_controls(show=show)))
+    return done, controls
 
 
 class Command(ReportingCommand):
     help = "Match new papers against all dreams, and new dreams against all papers."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        show = options["verbosity"] > 0
-        if show and _is_running():
-            _watch()
-        done = match(show=show)
-        figures = {**asdict(done), "hits": len(hits())}
+        done, controls = _match_all(show=options["verbosity"] > 0)
+        figures = {**asdict(done), **controls, "hits": len(hits())}
         text = (
             "Read {papers:,} papers and {dreams:,} dreams, assessed {pairs:,} pairs and recorded "
             "{verdicts:,} verdicts; the judge decided {judged:,} candidates. Hits in all: {hits:,}."
         )
+        if any(controls.values()):
+            text += (
+                " Made {decoys:,} decoys, assessed {decoy_pairs:,} pairs of decoys and took "
+                "{mirrors:,} mirrors."
+            )
         self.report(options, figures, text.format(**figures))
         if done.set_aside:
             raise CommandError(f"{done.set_aside:,} pairs were set aside after the errors above")

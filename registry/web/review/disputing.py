@@ -11,7 +11,7 @@ from matching.standing import standings_by_dream
 from registry.web.account.access import signed_in
 from registry.web.account.forms import Form, Prose, page
 from registry.web.api.reviews import DisputeIn
-from registry.web.views.browsing import dream_or_404
+from registry.web.pages.lookup import dream_or_404
 
 _READ_LATER = "Reviewers judge blind, and read this only after they have answered."
 

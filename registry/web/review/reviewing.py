@@ -12,6 +12,7 @@ from matching.controls.standins import first_of, readable_pairs
 from matching.models import Dispute, Pair, Verdict
 from matching.review.invitations import VALID_FOR, invited_pair
 from matching.review.queue import Reviewer, next_pair, reviews_left
+from notifications.projects import reports_for
 from registry.web.account.access import private, user_of
 from registry.web.account.forms import page
 from registry.web.review.case import ReviewForm
@@ -29,7 +30,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     reviewer = Reviewer(user)
     if request.method == "POST":
         return _act(request, reviewer)
-    context = _progress(request)
+    context = _progress(request) | {"publications": reports_for(user).count()}
     if answered := _pair_with(request.session.pop(_RECORDED, "")):
         reviews = answered.history.filter(reviewer=user).exclude(matcher_grade="")
         if verdict := reviews.order_by("pk").last():
