@@ -10,6 +10,7 @@ from dreams.models import Dream
 from matching.catalogue import meanings
 from matching.catalogue.models import Meaning
 from matching.catalogue.search import DreamSearch
+from scores.snapshots import refresh
 
 _SAMPLE = 3000
 _TOP = 20
@@ -19,6 +20,7 @@ def prepare() -> list[tuple[int, str]]:
     """Returns the sequence numbers and ids of some dreams, in a random order."""
     if Meaning.objects.filter(vector=None).exists():
         _index_all()
+    refresh()
     dreams = list(Dream.objects.order_by("pk").values_list("pk", "public_id"))
     return random.Random(0).sample(dreams, min(_SAMPLE, len(dreams)))
 

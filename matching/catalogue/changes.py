@@ -17,6 +17,7 @@ UNWATCHED = (
     "common_heartbeat",
     "django_migrations",
     "django_session",
+    "matching_setup",
     "notifications_delivery",
     "notifications_notice",
     "notifications_subscription",
@@ -25,12 +26,7 @@ UNWATCHED = (
     "papers_pause",
     "registry_turn",
 )
-_WITHOUT_TRIGGER = """
-    SELECT relname FROM pg_class
-    WHERE relname = ANY(%s) AND relkind = 'r' AND pg_table_is_visible(oid)
-        AND to_regproc('catalogue_note_change') IS NOT NULL
-        AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = pg_class.oid AND tgname = 'changed')
-"""
+_WATCHED = "SELECT relname FROM pg_class JOIN pg_trigger ON tgrelid = pg_class.oid AND tgfoid = %s"
 _WATCH = """
     CREATE OR REPLACE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON {}
     FOR EACH STATEMENT EXECUTE FUNCTION catalogue_note_change()
@@ -39,11 +35,16 @@ _WATCH = """
 
 def watch_tables(**signal: object) -> None:
     """Runs after each `migrate`."""
-    tables = set(connection.introspection.django_table_names()) - set(UNWATCHED)
+    wanted = set(connection.introspection.django_table_names(only_existing=True)) - set(UNWATCHED)
     with connection.cursor() as cursor:
-        cursor.execute(_WITHOUT_TRIGGER, [list(tables)])
-        for (table,) in cursor.fetchall():
-            cursor.execute(_WATCH.format(connection.ops.quote_name(table)))
+        cursor.execute("SELECT to_regproc('catalogue_note_change')::oid")
+        if (function := cursor.fetchone()[0]) is None:
+            return
+        cursor.execute(_WATCHED, [function])
+        watched = {table for (table,) in cursor.fetchall()}
+        for table in sorted(wanted ^ watched):
+            statement = _WATCH if table in wanted else "DROP TRIGGER changed ON {}"
+            cursor.execute(statement.format(connection.ops.quote_name(table)))
 
 
 def version() -> str:

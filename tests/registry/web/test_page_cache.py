@@ -15,6 +15,7 @@ from matching.catalogue.changes import UNWATCHED, version
 from registry.operations.redaction import redact
 from registry.schedule import JOBS, run_job
 from registry.web import page_cache
+from scores.snapshots import refresh
 from tests.matching.catalogue.support import KILNS, register, register_run, seal, verdict
 from timestamps.anchoring import anchor
 from timestamps.publishing import checkpoint
@@ -32,7 +33,7 @@ def queries_of(client, path):
 def test_no_change_leaves_a_stale_page(owner, chain, calendars):
     dream, reveal = seal(owner, KILNS)
     reader, page = Client(), dream.get_absolute_url()
-    paths = [page, "/dreams/?q=kiln", f"{page[:-1]}.receipt.json", f"/api/v1{page[:-1]}", "/"]
+    paths = ["/", page, "/dreams/?q=kiln", f"{page[:-1]}.receipt.json", f"/api/v1{page[:-1]}"]
     changes = [
         reveal,
         checkpoint,
@@ -81,6 +82,7 @@ def test_kept_pages_read_only_watched_tables_and_in_a_fixed_number_of_queries(
         anchor()
         calendars[0].commit(chain)
         anchor()
+        refresh()
         id = dreams[0].public_id
         measured = [f"/dreams/{id}/", f"/dreams/?cursor={dreams[-1].pk}", f"/dreams/{id}.json.ots"]
         measured += [f"/dreams/{id}.receipt.json", "/stats/"]
@@ -96,15 +98,20 @@ def test_kept_pages_read_only_watched_tables_and_in_a_fixed_number_of_queries(
         assert len(queries_of(reader, path)) == 1, path
 
 
-def test_jobs_that_find_no_work_leave_the_cache_alone(owner):
-    register(owner, **KILNS)
-    frequent = [name for name, job in JOBS.items() if job.seconds <= 60]
-    for name in frequent * 2:
-        run_job(name)
-    for name in frequent:
+def test_jobs_that_find_no_work_leave_the_cache_alone(owner, chain, calendars, arxiv):
+    def writes(job):
         before = version()
-        run_job(name)
-        assert version() == before, name
+        run_job(job)
+        return version() != before
+
+    register(owner, **KILNS)
+    # Polling for a young stamp's proof is work, and would go on in every round.
+    frequent = [name for name, job in JOBS.items() if job.seconds <= 60 and name != "anchor"]
+    # One job makes work for another, so the first rounds write.
+    for _ in range(8):
+        if not (writers := [*filter(writes, frequent)]):
+            break
+    assert not writers, " ".join(writers)
 
 
 def test_memory_and_age_are_bounded(owner, monkeypatch):
