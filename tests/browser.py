@@ -29,7 +29,8 @@ def chromium_path():
 def browsing(base_url):
     """Yields a function that opens a page with its own cookies, given Playwright's options.
 
-    A script error or a breach of the content security policy fails the test.
+    A script error, a breach of the content security policy or a request to another host fails
+    the test.
     Playwright runs an event loop, so Django's models cannot be used inside the block.
     """
     path, faults = chromium_path(), []
@@ -37,6 +38,10 @@ def browsing(base_url):
     def note(message):
         if "Content Security Policy" in message.text:
             faults.append(message.text)
+
+    def note_request(request):
+        if not request.url.startswith((f"{base_url}/", "data:", "blob:")):
+            faults.append(f"a request to {request.url}")
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=_ARGUMENTS)
@@ -46,8 +51,11 @@ def browsing(base_url):
             page.set_default_timeout(60_000)
             page.on("pageerror", lambda error: faults.append(str(error)))
             page.on("console", note)
+            page.on("request", note_request)
             return page
 
+        # For a caller that keeps one browser for several tests.
+        new_page.faults = faults
         try:
             yield new_page
         finally:
