@@ -16,6 +16,7 @@ from registry.web.pages.evidence import evidence_archive
 from registry.web.pages.lookup import dream_or_404, paging_of, paper_or_404
 from registry.web.pages.searched import closest_earlier, searched_for
 from registry.web.paging import next_path, page_of_hits
+from scores.headline import headline
 
 _NO_HIT = "so this is not a hit"
 
@@ -52,7 +53,12 @@ def hit_page(request: HttpRequest, id: str, arxiv_id: str) -> HttpResponse:
             "searched": searched_for(item),
         }
     if standing and standing.is_hit:
-        context |= {"closest": closest_earlier(item), "dream_count": Dream.objects.count()}
+        answer = headline()
+        context |= {
+            "closest": closest_earlier(item),
+            "headline": answer,
+            "dream_count": answer.figures.dreams if answer.figures else Dream.objects.count(),
+        }
     return render(request, "dreams/hit.html", context)
 
 

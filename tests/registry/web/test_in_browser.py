@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from pybtex.database import parse_file
 
 from tests.browser import browsing, chromium_path
-from tests.live import LiveRegistry, eventually
+from tests.live import eventually
+from tests.registry.web.demo import Demo
 from tests.registry.web.sweep import crawl, faults_of
 
 UNRULY = {
@@ -23,8 +24,8 @@ UNRULY = {
 @pytest.fixture(scope="module")
 def demo():
     chromium_path()
-    with LiveRegistry(REGISTRY_SCHEDULE_SECONDS="3") as registry:
-        registry.serve("--demo")
+    with Demo() as registry:
+        registry.serve()
         registry.dreams = {dream["title"]: dream for dream in registry.get("dreams")["items"]}
         with browsing(registry.url) as registry.new_page:
             yield registry
@@ -147,7 +148,7 @@ def test_subscribe_to_a_dream_and_leave(demo, page):
     page.get_by_role("link", name="Hear if it comes true").click()
     page.get_by_label("E-mail address").fill("reader@example.org")
     page.get_by_role("button", name="Send me a confirmation link").click()
-    [mail] = eventually(lambda: list((demo.home / "demo" / "mail").glob("*.eml")))
+    [mail] = eventually(lambda: list((demo.home / "mail").glob("*.eml")))
     text = message_from_bytes(mail.read_bytes(), policy=policy.default).get_body(["plain"])
     page.goto(re.search(r"\S+/subscribe/confirm/\S+/", text.get_content())[0])
     page.get_by_role("button", name="Confirm").click()
@@ -166,7 +167,6 @@ def test_every_public_page_is_accessible_and_fits_a_phone(demo, open_page):
     pages += [f"/dreams/{unruly}/", f"/hits/{unruly}/example/0000001/", f"/dreams/{refuted}/"]
     pages += ["/dreams/?q=language&open=1", f"/verify/?id={refuted}", "/no-such-page/"]
     page = open_page()
-    print(pages)
     faults = [f"{path}: {fault}" for path in pages for fault in faults_of(path, page)]
     assert not faults, "\n".join(faults)
     page.goto(f"/dreams/{unruly}/")
