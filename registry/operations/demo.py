@@ -3,9 +3,11 @@
 import json
 from datetime import datetime, timedelta
 from importlib.resources import files
+from io import StringIO
 from itertools import groupby
 from typing import Any
 
+from django.core.management import call_command
 from django.utils import timezone
 
 from accounts.models import User
@@ -16,7 +18,6 @@ from dream_client.record import canonical, repeat_key, sha256
 from dreams.intake import Submission, register_dream, register_run
 from dreams.models import Dream
 from dreams.ownership import reveal, withdraw
-from matching.jobs import match
 from matching.models import Pair, Verdict
 from matching.review.answering import Review, case_of, submit_review
 from matching.review.queue import Reviewer
@@ -46,11 +47,13 @@ def fill_demo() -> str:
     store_papers(papers)
     first = min(paper.submitted_at for paper in papers)
     record_span(Span(first, _ago(owner, 0), "cs.LG", "examples", complete=False))
-    match(show=True)
+    # Decoys are seeded from a checkpoint.
+    checkpoint()
+    call_command("match", stdout=StringIO())
     for paper, example in zip(papers, examples["papers"], strict=True):
         if answers := dict(example.get("review", {})):
             _review(reviewer, dreams[answers.pop("dream")], paper, answers)
-    match()
+    call_command("match", stdout=StringIO(), verbosity=0)
     checkpoint()
     _publish_backtest(examples["dreams"], _ago(owner, _FROZEN_DAYS_AGO))
     reviewer.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
