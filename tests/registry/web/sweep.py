@@ -10,6 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 _LEFT_OUT = ("/api/v1/docs", "/dreams/random/")
 _ID = re.compile(r"example/\d+|\b[a-z]{3}[a-z2-7]{13}\b")
 _IN_THE_DARK_ON_A_PHONE = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
+_AXE = "async ([part, options]) => (await axe.run(part, options)).violations"
 _TOO_WIDE = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 _FOCUS = """() => {
     const element = document.activeElement;
@@ -36,9 +37,9 @@ def crawl(http, starts):
     return pages, broken
 
 
-def axe_findings(page, only=None):
+def axe_findings(page, part, only=None):
     options = {"resultTypes": ["violations"], **({"runOnly": only} if only else {})}
-    for found in Axe().run(page, options=options).response["violations"]:
+    for found in page.evaluate(_AXE, [part, options]):
         if found["impact"] in ("serious", "critical"):
             yield f"{found['id']} at {[node['target'] for node in found['nodes'][:3]]}"
 
@@ -56,9 +57,12 @@ def faults_of(path, page):
         if has_controls and page.evaluate(_FOCUS) != [True, True]:
             yield "the skip link leads to no visible focus in the content"
     page.evaluate("document.querySelectorAll('details').forEach(each => { each.open = true; })")
-    yield from axe_findings(page)
+    page.evaluate(Axe().axe_script)
+    # The frame is the same everywhere, so two pages stand for it: with a search box, and without.
+    part = "html" if path in ("/", "/hits/") else "main"
+    yield from axe_findings(page, part)
     page.set_viewport_size({"width": 360, "height": 740})
     page.emulate_media(color_scheme="dark")
     if excess := page.evaluate(_TOO_WIDE):
         yield f"it is {excess} px too wide for a phone"
-    yield from (f"dark: {found}" for found in axe_findings(page, _IN_THE_DARK_ON_A_PHONE))
+    yield from (f"dark: {found}" for found in axe_findings(page, part, _IN_THE_DARK_ON_A_PHONE))

@@ -171,3 +171,12 @@ def test_every_public_page_is_accessible_and_fits_a_phone(demo, open_page):
     assert not faults, "\n".join(faults)
     page.goto(f"/dreams/{unruly}/")
     expect(page.locator(".idea")).to_contain_text("$5 and $20. <b>Plain</b>, **plain**.")
+
+
+def test_the_sweep_finds_what_it_looks_for(open_page):
+    page = open_page()
+    bad = '<main><p style="width: 900px; color: #ddd">Faint</p><input><script></script></main>'
+    page.route("**/bad/", lambda route: route.fulfill(body=bad, content_type="text/html"))
+    found = " ".join(faults_of("/bad/", page))
+    for fault in ("a script", "color-contrast", "label", "too wide", "dark: color-contrast"):
+        assert fault in found
