@@ -87,8 +87,7 @@ def hits_beside_chance(headline: Headline) -> str:
             f"a discovery while followed, where chance would give {expected}."
         )
     if waiting := headline.awaiting_judgement:
-        has = "has" if waiting == 1 else "have"
-        found += f" {count(waiting, 'dream')} {has} a candidate that is not judged yet."
+        found += f" Candidates still await judgement for {count(waiting, 'dream')}."
     return found
 
 
