@@ -35,7 +35,7 @@ from matching.models import Pair, PaperEmbedding
 from matching.setups import take_up
 from papers.importing import Selection, import_paths
 
-_DREAMS_ASSESSED = 200
+_DREAMS_ASSESSED = 150
 _IDLE_TURNS = 5
 
 

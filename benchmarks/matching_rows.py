@@ -20,7 +20,7 @@ from benchmarks.rows import Row
 PAPERS_A_DAY = 2000
 _WATCHED_SECONDS = 10
 # After so long, the time of the rest of the day's papers is extrapolated.
-_EMBEDDING_SECONDS = 60
+_EMBEDDING_SECONDS = 30
 
 
 def measure(homes: Sequence[BenchHome]) -> list[Row]:
