@@ -1,4 +1,4 @@
-"""The headline figure beside its null, for templates/scores/headline.html."""
+"""The headline figure beside its null, for pages other than /stats/."""
 
 from dataclasses import dataclass
 
