@@ -11,7 +11,7 @@ from benchmarks.homes import ROOT, filled_home, isolate
 from benchmarks.rows import Row, table
 
 # Each is a module with `measure(homes) -> list[Row]`. The homes come smallest first.
-PARTS = ("log",)
+PARTS = ("matching_rows", "log", "serving")
 SIZES = (10_000, 100_000)
 
 

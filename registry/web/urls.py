@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 
 from registry.web.api.root import api
-from registry.web.views import agents, browsing, cloning, errors, feeds, proofs, verifying
+from registry.web.views import agents, cloning, errors, feeds, proofs, verifying
 
 urlpatterns = [
     path("", include("registry.web.pages.urls")),
@@ -10,11 +10,9 @@ urlpatterns = [
     path("", include("registry.web.backtests.urls")),
     path("", include("registry.web.subscribe.urls")),
     path("", include("registry.web.operator.urls")),
-    path("dreams/", browsing.dream_list),
     path("dreams/<slug:id>.json", proofs.body),
     path("dreams/<slug:id>.json.ots", proofs.timestamp),
     path("dreams/<slug:id>.receipt.json", proofs.receipt),
-    path("stats/", browsing.stats),
     path("feeds/hits.atom", feeds.hits_feed),
     path("verify/", verifying.verify),
     re_path(r"^log(?:/|\.git/?)$", cloning.about),
