@@ -12,7 +12,11 @@ from timestamps.publishing import checkpoint
 
 
 def _dream(*texts):
-    return dict(zip(ANTS, texts, strict=True))
+    """The shared words keep every two of them well inside one area."""
+    dream = dict(zip(ANTS, texts, strict=True))
+    dream["title"] = f"Web cache eviction: {dream['title'].lower()}"
+    dream["testable_implication"] += " On content delivery traces it should beat LRU."
+    return dream
 
 
 CACHES = [
