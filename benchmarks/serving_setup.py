@@ -32,6 +32,8 @@ def _index_all() -> None:
         editor.remove_index(Meaning, index)
         meanings.index_meanings()
         editor.execute("SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL maintenance_work_mem = '400MB'")
+        # A parallel build wants all of that as shared memory, of which a container has little.
+        editor.execute("SET LOCAL max_parallel_maintenance_workers = 0")
         editor.add_index(Meaning, index)
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE catalogue_meaning, catalogue_words")

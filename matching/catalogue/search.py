@@ -138,6 +138,8 @@ def _received_between(
 
 
 def _family_of(public_id: str) -> list[int]:
-    named = Dream.objects.filter(public_id=public_id).values_list("pk", "twin__original_id")
+    # The dreams that resemble a redacted one would give its text away.
+    dream = Dream.objects.filter(public_id=public_id, redacted_at=None)
+    named = dream.values_list("pk", "twin__original_id")
     originals = [seq if original is None else original for seq, original in named]
     return [*originals, *Twin.objects.filter(original__in=originals).values_list("pk", flat=True)]

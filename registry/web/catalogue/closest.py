@@ -75,7 +75,7 @@ def _arxiv_id(text: str) -> str:
 def _for_paper(arxiv_id: str, search: DreamSearch) -> dict[str, Any]:
     paper = look_up(arxiv_id)
     page: dict[str, Any] = {"arxiv_id": arxiv_id, "paper": paper}
-    if paper and paper.abstract:
+    if paper and paper.answered and not paper.problem:
         page |= _finds(f"{paper.title}. {paper.abstract}", search)
     elif paper and not paper.answered:
         page["reloads"] = timezone.now() - paper.asked_at < _STOP_RELOADING

@@ -44,8 +44,10 @@ class Listing(DreamSearch, SearchPaging):
 
 
 def cards(found: Found) -> list[tuple[Described, int]]:
+    """Each with its number of near-duplicates."""
     return [
-        (item, found.near_duplicates[item.dream.pk]) for item in describe_briefly(found.dreams())
+        (item, 0 if item.dream.redacted_at else found.near_duplicates[item.dream.pk])
+        for item in describe_briefly(found.dreams())
     ]
 
 

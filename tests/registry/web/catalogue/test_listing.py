@@ -42,6 +42,8 @@ def test_the_page_folds_and_the_api_only_when_asked(owner, client):
     assert listed(client.get(f"/dreams/?q={' '.join(both)}")) == both
     for query, expected in (("", both), ("q=kiln&sort=newest", both), ("fold=1", both[1:])):
         assert [item["id"] for item in owner.get(f"dreams?{query}").json()["items"]] == expected
+    redact(original.public_id, "legal")
+    assert listed(client.get(f"/dreams/?idea={original.public_id}")) == []
 
 
 def test_the_form_keeps_a_search_and_each_filter_can_be_removed(owner, client):
