@@ -1,6 +1,5 @@
 """A daemon that keeps submitting, and authors who keep publishing its dreams."""
 
-import json
 import random
 import threading
 from collections.abc import Callable
@@ -11,8 +10,9 @@ from typing import Any
 
 import httpx
 
+from benchmarks.corpus import papers_with_vectors
 from benchmarks.drill.outside import Outside
-from dream_client.content import TEXT_FIELDS
+from papers.records import clean_text
 from tests.live import LiveRegistry
 
 _PAGE = "<html><body><article class='ltx_document'><p>{}</p></article></body></html>"
@@ -24,8 +24,8 @@ class Traffic:
     ) -> None:
         self._registry, self._outside, self._token = registry, outside, token
         self._chance, self._numbers = random.Random(seed), count(1)
-        lines = (data / "ideas" / "si2024.jsonl").read_text().splitlines()
-        self._ideas = [json.loads(line) for line in lines]
+        # Abstracts on all subjects make few pairs, so matching keeps up and notices flow.
+        self._texts = (paper for paper, _ in papers_with_vectors(data))
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
         # The text of each acknowledged dream, by its id.
@@ -36,7 +36,7 @@ class Traffic:
         self.problems: list[str] = []
 
     def start(self) -> None:
-        for work, seconds in ((self._submit, 1), (self.harvest, 12), (self._outside.mine, 10)):
+        for work, seconds in ((self._submit, 2), (self.harvest, 20), (self._outside.mine, 10)):
             self._threads.append(threading.Thread(target=self._repeat, args=[work, seconds]))
             self._threads[-1].daemon = True
             self._threads[-1].start()
@@ -65,14 +65,15 @@ class Traffic:
             ids = [dream["id"] for dream in self._send("runs", {"dreams": dreams})["dreams"]]
         for public_id, dream in zip(ids, dreams, strict=True):
             self.acknowledged[public_id] = dream["connection"]
-        if self._chance.random() < 0.2:
+        if self._chance.random() < 0.3:
             self._publish(ids[0], dreams[0])
 
     def _new_dream(self) -> dict[str, str]:
-        number = next(self._numbers)
-        idea = self._ideas[number % len(self._ideas)]
-        dream = {name: idea[name][:400].strip() for name in TEXT_FIELDS}
-        return dream | {"connection": f"{dream['connection']} ({number})"}
+        source = next(self._texts)
+        return {
+            "connection": clean_text(source["title"]),
+            "mechanism": clean_text(source["abstract"][:200]),
+        }
 
     def _send(self, path: str, payload: dict[str, Any]) -> Any:
         """Again and again until it is acknowledged, as the client does."""
@@ -95,5 +96,5 @@ class Traffic:
         # Past any proven time, which is two hours after a block's.
         submitted = datetime.now(UTC) + timedelta(days=2)
         page = _PAGE.format("A text that cites nothing more.")
-        self._outside.arxiv.add(arxiv_id, dream["title"], abstract, submitted, html=page)
+        self._outside.arxiv.add(arxiv_id, dream["connection"], abstract, submitted, html=page)
         self.cited.add((public_id, arxiv_id))
