@@ -16,11 +16,12 @@ def summary(document: Document) -> str:
 
 
 def _of_set(found: SetReport) -> str:
+    by_day = f" by day {found.statistics.days}" if found.statistics.days else ""
     lines = [
         f"{found.name}, frozen on {found.frozen:%Y-%m-%d}, with a margin of "
         f"{found.margin_days} days",
         f"Ideas: {found.dreams:,}. Already known: {found.already_known:,}. Hits: {found.hits:,}.",
-        f"Lift over decoys: {lift_text(found.statistics.lift('decoys'))}. "
+        f"Lift over decoys{by_day}: {lift_text(found.statistics.lift('decoys'))}. "
         f"Over the mirror in time: {lift_text(found.statistics.lift('mirror'))}.",
         *found.caveats,
     ]
