@@ -26,8 +26,9 @@ LONGEST_HOLD_OF_A_BACKFILL = timedelta(days=2)
 
 @dataclass(frozen=True)
 class _Activity:
-    loading: bool
-    matching: bool
+    busy: bool
+    # Whether a backfill that is silent just now may go on.
+    may_go_on: bool
 
 
 def _activity(now: datetime, scheduled: bool) -> _Activity:
@@ -39,14 +40,14 @@ def _activity(now: datetime, scheduled: bool) -> _Activity:
     older = Q(dream__received__lte=watch.papers_changed_at or now) & ~Q(dream__connection="")
     behind = Search.objects.filter(older, through__lt=watch.paper_change)
     pairs = Pair.objects.filter(older, Q(protocol=None) | Q(settle_at__lte=now), aside_until=None)
-    # Without a schedule, nothing says that the matcher is about to go on.
-    matching = scheduled and (behind.exists() or pairs.exists())
-    return _Activity(lately and unfinished, matching)
+    unmatched = behind.exists() or pairs.exists()
+    # Without a schedule, nothing says that the matcher is at work, or that another run will come.
+    return _Activity((lately and unfinished) or (scheduled and unmatched), scheduled or unmatched)
 
 
-def bundle_due(*, scheduled: bool, early: bool) -> None:
-    """`early` does not wait for a backfill's end. The caller holds the lock `notify`."""
-    now = timezone.now()
+def bundle_due(*, scheduled: bool, early: bool) -> bool:
+    """Whether any were. `early` waits for no backfill's end. The caller holds the lock `notify`."""
+    now, bundled = timezone.now(), False
     # A correction waits for the notice that it corrects.
     unsent = Notice.objects.filter(
         subscription=OuterRef("subscription"), hit=OuterRef("hit"), delivery__due_at__isnull=False
@@ -61,7 +62,7 @@ def bundle_due(*, scheduled: bool, early: bool) -> None:
     for notice in ready.select_related("subscription").order_by("pk"):
         waiting[notice.subscription].append(notice)
     if not waiting:
-        return
+        return False
     activity = None if early else _activity(now, scheduled)
     for subscription, notices in waiting.items():
         with transaction.atomic():
@@ -70,6 +71,8 @@ def bundle_due(*, scheduled: bool, early: bool) -> None:
             if Subscription.objects.filter(pk=subscription.pk).exists():
                 for kind, bundle in _bundles(subscription, notices, activity, now):
                     make_delivery(subscription, kind, bundle)
+                    bundled = True
+    return bundled
 
 
 def _bundles(
@@ -80,8 +83,10 @@ def _bundles(
     old = [notice for notice in notices if _is_from_backfill(notice)]
     news = [notice for notice in notices if not _is_from_backfill(notice)]
     if activity:
-        busy = activity.loading or activity.matching
-        growing = any(n.kind == Notice.Kind.FOUND and now - n.made_at < QUIET for n in old)
+        busy = activity.busy
+        growing = activity.may_go_on and any(
+            n.kind == Notice.Kind.FOUND and now - n.made_at < QUIET for n in old
+        )
         if old and (busy or growing) and now - old[0].made_at < LONGEST_HOLD_OF_A_BACKFILL:
             old = []
         if news and busy and now - news[0].made_at < LONGEST_HOLD_OF_NEWS:

@@ -36,26 +36,29 @@ class Notified:
 
 def notify(*, scheduled: bool = False, early: bool = False) -> Notified:
     """`early` waits neither for a retry's time nor for a backfill's end."""
-    made: Counter[str] = Counter()
+    done = Counter(changed=0, notices=0)
 
-    def plan() -> None:
+    def plan() -> bool:
+        """Whether it made something due."""
         with heartbeat("notify"):
             # A database from a backup does not know yet what has been announced since.
             if hold := Identity.objects.values_list("hold", flat=True).first():
                 raise RegistryError(f"nothing is delivered while the log is on hold: {hold}")
             with suppress(Busy), job_lock("notify", wait=not scheduled):
                 forget_unconfirmed()
-                made.update(changed=look(), notices=make_notices())
-                bundle_due(scheduled=scheduled, early=early)
+                done.update(changed=look(), notices=make_notices())
+                return bundle_due(scheduled=scheduled, early=early)
+        return False
 
     plan()
     if early:
         Delivery.objects.filter(due_at__gt=timezone.now()).update(due_at=timezone.now())
-    sent = send_due(plan if scheduled else None)
+    done.update(asdict(send_due(plan if scheduled else None)))
+    # A correction waited for the notice that it corrects, and by hand there may be no next run.
+    if not scheduled and (done["mails"] or done["webhooks"]) and plan():
+        done.update(asdict(send_due()))
     return Notified(
-        made["changed"],
-        made["notices"],
-        **asdict(sent),
+        **done,
         waiting=Delivery.objects.filter(due_at__isnull=False).count(),
         held=Notice.objects.filter(delivery=None).count(),
     )

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from email.utils import format_datetime, parseaddr
-from smtplib import SMTPRecipientsRefused, SMTPResponseException
+from smtplib import SMTPDataError, SMTPRecipientsRefused, SMTPResponseException
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -52,10 +52,11 @@ def prepare(delivery: Delivery) -> Send:
             gone = code >= 500 and delivery.kind == Delivery.Kind.CONFIRMATION
             return Result(f"the mail server refused the address with {code}", code, gone=gone)
         except SMTPResponseException as error:
-            return Result(f"the mail server answered {error.smtp_code}", error.smtp_code)
+            code, ours = error.smtp_code, not isinstance(error, SMTPDataError)
+            return Result(f"the mail server answered {code}", code, ours=ours)
         except OSError as error:
             problem = f"the mail server failed: {type(error).__name__}"
-            return Result(problem, uncertain=uncertain)
+            return Result(problem, uncertain=uncertain, ours=not uncertain)
         finally:
             # A server that has taken the message may still be rude in parting.
             with suppress(OSError):

@@ -26,7 +26,7 @@ def make_notices() -> int:
     owed = list(Hit.objects.filter(owed=True).select_related("pair__dream__registrant"))
     if not owed:
         return 0
-    searches = _searches_finding({hit.pair.dream_id for hit in owed if hit.stands})
+    searches, undecided = _searches_finding({hit.pair.dream_id for hit in owed if hit.stands})
     made = 0
     for hit in owed:
         dream = hit.pair.dream
@@ -35,24 +35,33 @@ def make_notices() -> int:
             # Keeps a sender from taking a notice that is about to be withdrawn.
             lock_transaction("notices")
             made += _bring_up_to_date(hit, _followers(dream, searches[dream.pk]))
-            Hit.objects.filter(pk=hit.pk).update(owed=False)
+            # Everybody else is told now, and planning it again repeats nothing.
+            if dream.pk not in undecided:
+                Hit.objects.filter(pk=hit.pk).update(owed=False)
     return made
 
 
-def _searches_finding(seqs: set[int]) -> dict[int, list[str]]:
+def _searches_finding(seqs: set[int]) -> tuple[dict[int, list[str]], set[int]]:
+    """Also the dreams of which some saved search or field cannot tell yet."""
     found: dict[int, list[str]] = defaultdict(list)
-    saved = Subscription.objects.filter(scope="search", since__isnull=False)
-    for query in saved.values_list("subject", flat=True).distinct() if seqs else []:
+    undecided: set[int] = set()
+    saved = Subscription.objects.filter(scope__in=("search", "field"), since__isnull=False)
+    for scope, subject in saved.values_list("scope", "subject").distinct() if seqs else []:
+        topic = Topic(scope, subject)
         try:
-            for seq in Topic("search", query).covers(seqs):
-                found[seq].append(query)
+            unknown = topic.undecided(seqs)
+            undecided |= unknown
+            for seq in topic.covers(seqs - unknown) if scope == "search" else []:
+                found[seq].append(subject)
         except Refusal as refusal:
             logger.warning("A saved search can no longer be read, and finds nothing: %s", refusal)
-    return found
+    return found, undecided
 
 
 def _followers(dream: Dream, searches: list[str]) -> QuerySet[Subscription]:
-    field = Search.objects.filter(pk=dream.pk).values_list("field", flat=True).first() or ""
+    # A field is drawn from the text, so it goes with the text.
+    placed = Search.objects.filter(pk=dream.pk, dream__redacted_at=None)
+    field = placed.values_list("field", flat=True).first() or ""
     return Subscription.objects.filter(
         Q(scope="all")
         | Q(scope="dream", subject=dream.public_id)

@@ -9,7 +9,7 @@ from common.locks import lock_transaction
 from dream_client.record import format_time
 from notifications.models import Delivery, Hit, Notice, Subscription
 from notifications.results import Result
-from notifications.rules import retry_delay
+from notifications.rules import is_hopeless, retry_delay
 
 _ATTEMPTS_KEPT = 20
 
@@ -30,11 +30,14 @@ def record_result(delivery: Delivery, result: Result) -> None:
         row.update(delivered_at=now, due_at=None, may_have_arrived=True)
         return
     failures = delivery.failures + 1
-    delay = retry_delay(failures, result.retry_after)
     # Somebody is watching a test, and a mistyped address will not start to exist.
-    if delivery.kind == Delivery.Kind.TEST or (result.gone and not delivery.subscription.user_id):
-        delay = None
-    row.update(failures=failures, due_at=delay and now + delay)
+    last = (
+        delivery.kind == Delivery.Kind.TEST
+        or (result.gone and not delivery.subscription.user_id)
+        or (not (result.ours or result.gone) and is_hopeless(failures, now - delivery.made_at))
+    )
+    again = now + retry_delay(failures, result.retry_after)
+    row.update(failures=failures, due_at=None if last else again)
     if not (delivery.may_have_arrived or result.uncertain):
         _take_back(delivery)
     if result.gone and delivery.subscription.user_id:

@@ -14,6 +14,8 @@ class Result:
     retry_after: int = 0
     # The receiver wants nothing more.
     gone: bool = False
+    # The operator's mail server takes no mail at all, so this one is not given up.
+    ours: bool = False
 
 
 # It touches no database, so that it can run in any thread.

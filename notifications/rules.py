@@ -9,6 +9,7 @@ RETRY_DELAYS = [
     timedelta(seconds=seconds)
     for seconds in (5, 15, 60, 300, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 86400, 86400)
 ]
+_LEAST_PATIENCE = sum(RETRY_DELAYS, timedelta())
 # More notices than this, due together, go as one summary.
 MOST_SINGLY = 5
 _A_MONDAY_MORNING = datetime(2024, 1, 1, 8, tzinfo=UTC)
@@ -32,12 +33,15 @@ def next_notice(*, believed: str | None, outcome: str | None, told: bool, wanted
     return ("restored" if told else "found") if wanted else ""
 
 
-def retry_delay(failures: int, asked_seconds: int = 0) -> timedelta | None:
-    """None is "give up". A receiver may ask for longer, up to the longest of our own delays."""
-    if failures > len(RETRY_DELAYS):
-        return None
+def retry_delay(failures: int, asked_seconds: int = 0) -> timedelta:
+    """A receiver may ask for longer, up to the longest of our own delays."""
     asked = timedelta(seconds=min(asked_seconds, RETRY_DELAYS[-1].total_seconds()))
-    return max(RETRY_DELAYS[failures - 1], asked)
+    return max(RETRY_DELAYS[min(failures, len(RETRY_DELAYS)) - 1], asked)
+
+
+def is_hopeless(failures: int, age: timedelta) -> bool:
+    """Tries that somebody brought forward by hand do not shorten a delivery's life."""
+    return failures > len(RETRY_DELAYS) and age >= _LEAST_PATIENCE
 
 
 def last_digest_time(now: datetime) -> datetime:

@@ -12,7 +12,7 @@ from accounts.mailfiles import remove_mail_to
 from accounts.models import User
 from common.errors import Refusal
 from common.locks import lock_transaction
-from notifications.models import Delivery, Enrolment, Level, Subscription
+from notifications.models import Delivery, Enrolment, Hit, Level, Subscription
 from notifications.rules import delivery_id
 from notifications.topics import Topic
 
@@ -102,6 +102,9 @@ def change(subscription: Subscription, level: str, weekly: bool) -> None:
     if level != subscription.level:
         # Hits that reached the new level long ago are no news.
         subscription.since = timezone.now()
+        # What waits, as for a digest, may not meet it.
+        unsent = subscription.notices.exclude(delivery__may_have_arrived=True)
+        Hit.objects.filter(pk__in=unsent.values("hit")).update(owed=True)
     subscription.level, subscription.weekly = level, weekly
     rows = Subscription.objects.filter(pk=subscription.pk)
     rows.update(level=level, weekly=weekly, since=subscription.since)
@@ -118,9 +121,13 @@ def end(subscriptions: QuerySet[Subscription]) -> None:
     subscriptions.delete()
 
 
+def awaits_enrolment(user: User) -> bool:
+    return bool(user.email) and not Enrolment.objects.filter(user=user).exists()
+
+
 def enrol_owner(user: User) -> None:
     """Subscribe an owner to their own dreams, once, as from the day they joined."""
-    if not user.email or Enrolment.objects.filter(user=user).exists():
+    if not awaits_enrolment(user):
         return
     with transaction.atomic():
         lock_transaction("notices")

@@ -4,13 +4,17 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from accounts.users import find_user
 from common.errors import Refusal
 from dreams.filters import find_dream
 from matching.catalogue.search import DreamSearch
+from matching.readable import readable_dreams
 
 SCOPES = ("dream", "registrant", "field", "search")
-_FIELD = re.compile(r"([a-z]{2,8}(?:-[a-z]{2,4})?)(?:\.([a-z]{2}|[a-z-]{3,12}))?")
+_FIELD = re.compile(r"([a-z]{1,8}(?:-[a-z]{2,4})?)(?:\.([a-z]{2}|[a-z-]{3,12}))?")
+_ADDRESS_BEFORE_QUERY = re.compile(r"^[^=&?]*\?")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,15 @@ class Topic:
     def covers(self, seqs: Collection[int]) -> set[int]:
         """Of these dreams with hits. A hit ends "still open", so that condition is left out."""
         return self.search.model_copy(update={"open": False}).matching(seqs)
+
+    def undecided(self, seqs: Collection[int]) -> set[int]:
+        """Those of which `covers` cannot tell yet, for want of the model, a vector or a field."""
+        search, unknown = self.search, Q(pk__in=[])
+        if search.is_by_meaning:
+            unknown |= Q(pk__in=seqs) if search.meaning() is None else Q(meaning__vector=None)
+        if search.field:
+            unknown |= Q(search=None) | Q(search__through=0, search__field="")
+        return set(readable_dreams().filter(unknown, pk__in=seqs).values_list("pk", flat=True))
 
     @property
     def dreams_named(self) -> str:
@@ -62,13 +75,15 @@ def topic_from(given: Mapping[str, object]) -> Topic:
         raise Refusal(422, f"give only one of {' and '.join(chosen)}; a search can combine them")
     if not chosen:
         return Topic()
-    subject = _subject(chosen[0], named[chosen[0]])
-    return Topic(chosen[0], subject) if subject else Topic()
+    return Topic(chosen[0], _subject(chosen[0], named[chosen[0]]))
 
 
 def _subject(scope: str, text: str) -> str:
     if scope == "search":
-        return DreamSearch.parse(text).query_string()
+        if query := DreamSearch.parse(_ADDRESS_BEFORE_QUERY.sub("", text)).query_string():
+            return query
+        # It would find every dream, which is not what its writer meant.
+        raise Refusal(422, "give a query string of /dreams/, such as q=ants&field=cs", "search")
     if scope == "field":
         if not (found := _FIELD.fullmatch(text.lower())):
             raise Refusal(422, "give an arXiv category such as cs.CL", "field")

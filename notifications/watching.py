@@ -87,8 +87,7 @@ def _updated(before: Hit | None, standing: Standing, watch: Watch, now: datetime
         for level in levels_met(provisional=bool(standing.doubts), basis=standing.basis):
             # Where the time is not known it is now, which may tell a newcomer but misses nobody.
             by_verdict = standing.verdict.pk > watch.last_verdict and level != Level.SETTLED
-            dated = by_verdict or watch.looked_at is None
-            moment = standing.verdict.made_at + _ROUNDING if dated else now
+            moment = standing.verdict.made_at + _ROUNDING if by_verdict else now
             reached.setdefault(level, moment.isoformat())
     return Hit(
         pair=standing.pair,

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from common.errors import Refusal
 from notifications.projects import parse_reference
 from notifications.rules import RETRY_DELAYS, last_digest_time, next_notice, retry_delay
+from notifications.topics import topic_from
 
 
 @given(st.lists(st.sampled_from([None, "discovery", "adoption"])))
@@ -28,7 +29,19 @@ def test_the_digest_is_on_the_latest_monday_morning(now):
 
 def test_a_receiver_cannot_put_a_retry_off_for_ever():
     assert retry_delay(1, 999_999_999) == timedelta(days=1)
-    assert retry_delay(len(RETRY_DELAYS) + 1) is None
+    assert retry_delay(len(RETRY_DELAYS) + 1) == timedelta(days=1)
+
+
+@pytest.mark.parametrize(
+    "field", ["cs", "cs.CL", "q-bio", "q-fin.TR", "quant-ph", "cond-mat.stat-mech", "astro-ph.CO"]
+)
+def test_every_shape_of_category_can_be_followed(field):
+    assert topic_from({"field": field.upper()}).subject == field
+
+
+@pytest.mark.parametrize("start", ["", "?", "/dreams/?", "https://dreams.example/dreams/?"])
+def test_a_search_may_be_pasted_with_its_address(start):
+    assert topic_from({"search": f"{start}q=ants?&field=cs"}).subject == "q=ants%3F&field=cs"
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,16 @@ def test_retries_back_off_then_give_up_and_can_be_asked_for(scene, receiver):
     assert notify().webhooks == 1 and len(set(receiver.ids)) == 1
 
 
+def test_tries_by_hand_use_up_no_delivery(scene, receiver):
+    scene.webhook(receiver)
+    scene.hit()
+    receiver.override = lambda request: (500, b"")
+    notify()
+    Delivery.objects.update(failures=len(RETRY_DELAYS))
+    assert notify(early=True).failed_webhooks == 1
+    assert Delivery.objects.get().state == "waiting"
+
+
 def test_retry_after_is_obeyed_and_a_redirect_is_not(scene, receiver):
     with Receiver() as elsewhere:
         scene.webhook(receiver)
@@ -199,6 +209,9 @@ def test_a_mail_server_that_is_down_fails_the_command_and_loses_nothing(scene, s
         settings.EMAIL_PORT = deaf.getsockname()[1]
         with pytest.raises(CommandError, match="ConnectionRefusedError"):
             call_command("notify")
+        Delivery.objects.update(failures=len(RETRY_DELAYS))
+        with later(weeks=1):
+            assert notify().failed_mails == 1
     settings.EMAIL_PORT = port
     call_command("notify", "--now")
     assert len(smtp.raw) == 1

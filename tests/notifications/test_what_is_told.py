@@ -1,12 +1,16 @@
 """Who hears of what, as a hit's standing changes."""
 
+import numpy as np
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
+from pgvector import HalfVector
 
 from common.errors import RegistryError
 from common.models import Heartbeat
+from matching.catalogue import meanings
+from matching.catalogue.models import WIDTH, Meaning
 from matching.models import Pair, Search, Twin
 from notifications.bundling import LONGEST_HOLD_OF_NEWS
 from notifications.jobs import last_delivery, notify, waiting_since
@@ -151,8 +155,7 @@ def test_a_hit_that_may_have_arrived_is_resent_before_its_correction(scene, rece
     scene.prior_work(pair.dream)
     notify()
     assert len(receiver.requests) == 1
-    notify(early=True)
-    notify()
+    assert notify(early=True).webhooks == 2
     assert receiver.types == ["hit.found", "hit.found", "hit.reversed"]
     assert receiver.requests[0].body == receiver.requests[1].body
 
@@ -182,6 +185,45 @@ def test_asking_for_more_brings_no_old_hits(scene, smtp):
         scene.read_full_text(pair)
         assert notify().changed == 1
     assert smtp.raw == []
+
+
+def test_asking_for_less_thins_the_digest(scene, smtp):
+    reader = scene.reader(weekly=True)
+    unreviewed, reviewed = scene.hit(), scene.decide(scene.hit(), by="reviewer")
+    assert notify().held == 2
+    change(reader, "reviewed", weekly=True)
+    with later(weeks=1):
+        notify()
+    text = text_of(*smtp.letters())
+    assert reviewed.dream.public_id in text and unreviewed.dream.public_id not in text
+
+
+def test_a_hit_that_settled_before_the_first_run_is_told(scene, receiver, chain, calendars):
+    pair = scene.hit()
+    scene.newcomer(scene.webhook(receiver, level="settled"))
+    scene.anchor(chain, calendars)
+    scene.backfill()
+    scene.read_full_text(pair)
+    with later(seconds=5):
+        notify()
+    assert receiver.types == ["hit.found"]
+
+
+def test_a_topic_that_cannot_tell_yet_is_told_when_it_can(scene, smtp, monkeypatch):
+    topics = {"all": {}, "field": {"field": "cs"}, "meaning": {"search": "q=pottery&by=meaning"}}
+    for name, given in topics.items():
+        scene.reader(topic_from(given), address=f"{name}@example.org")
+    dream, vector = scene.hit().dream, np.eye(WIDTH, dtype=np.float32)[0]
+    monkeypatch.setattr(meanings, "vector_of", lambda text: None)
+    assert notify().mails == 1
+    Meaning.objects.update(vector=HalfVector(vector))
+    assert notify().mails == 0
+    monkeypatch.setattr(meanings, "vector_of", lambda text: vector)
+    assert notify().mails == 1
+    Search.objects.create(dream=dream, field="cs.DC", through=1)
+    notify()
+    assert [to for [to], _ in smtp.raw] == [f"{n}@example.org" for n in ("all", "meaning", "field")]
+    assert not Hit.objects.get().owed
 
 
 def test_each_topic_gets_its_own_hits_and_nobody_a_control(scene, smtp, outsider):
@@ -242,15 +284,29 @@ def test_old_papers_wait_for_a_quiet_spell_and_news_does_not(scene, receiver):
     for dream, minutes in zip(dreams[:3], (0, 10, 20), strict=True):
         with later(days=100, minutes=minutes):
             scene.hit(dream)
-            notify()
+            notify(scheduled=True)
     with later(days=100, minutes=21):
         scene.hit(dreams[3], days=99)
-        notify()
+        notify(scheduled=True)
     assert receiver.types == ["hit.found"]
     with later(days=100, minutes=40):
-        notify()
+        notify(scheduled=True)
     assert receiver.types == ["hit.found", "hits.summary"]
     assert len(receiver.events[1]["data"]["items"]) == 3
+
+
+def test_by_hand_a_backfill_waits_only_for_what_is_unmatched(scene, receiver):
+    scene.webhook(receiver)
+    dreams = [scene.dream(), scene.dream()]
+    with later(days=100):
+        scene.hit(dreams[0])
+        last = scene.pair(dreams[1])
+        Pair.objects.filter(pk=last.pk).update(protocol=None)
+        assert notify().held == 1
+        Pair.objects.filter(pk=last.pk).update(protocol=last.protocol)
+        scene.decide(last)
+        notify()
+    assert receiver.types == ["hits.summary"]
 
 
 def test_a_backfills_corrections_come_together(scene, receiver):

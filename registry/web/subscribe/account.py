@@ -11,7 +11,7 @@ from accounts.users import check_may_write
 from common.errors import Refusal
 from notifications import endpoints
 from notifications.models import Subscription
-from notifications.subscribing import end, enrol_owner, subscriptions_of, topic_of
+from notifications.subscribing import awaits_enrolment, end, enrol_owner, subscriptions_of, topic_of
 from registry.web.account.access import signed_in
 from registry.web.account.forms import page
 from registry.web.api.webhooks import DeliveryOut
@@ -22,9 +22,14 @@ _DELIVERIES_SHOWN = 50
 
 @signed_in
 def subscriptions(request: HttpRequest, user: User) -> HttpResponse:
-    # The row is otherwise made at the owner's first hit; they may want to leave before that.
-    enrol_owner(user)
+    own = subscriptions_of(user.email).filter(scope="registrant", subject=user.registrant_id)
+    # Its row is otherwise made at the owner's first hit; they may want to leave before that.
+    if request.method == "POST":
+        enrol_owner(user)
+        made = own.first()
+        return redirect(f"/subscribe/manage/{made.key}/" if made else request.path)
     context = {
+        "own_by_default": awaits_enrolment(user) and not own.exists(),
         "by_mail": [(one, topic_of(one)) for one in subscriptions_of(user.email).order_by("pk")],
         "webhooks": [(one, topic_of(one)) for one in user.webhooks.order_by("pk")],
         "projects": user.projects.select_related("dream").order_by("-pk"),

@@ -48,8 +48,11 @@ def working(request: HttpRequest, user: User, id: str) -> HttpResponse:
         return redirect(request.path)
     with published.showing_refusals():
         if published.accepts(user):
-            projects.report_publication(user, dream, published.cleaned_data["reference"])
-            messages.success(request, "Your paper is in the queue for review.")
+            report = projects.report_publication(user, dream, published.cleaned_data["reference"])
+            if report.reviewed_at:
+                messages.info(request, "A reviewer has answered that report already.")
+            else:
+                messages.success(request, "Your paper is in the queue for review.")
             return redirect(request.path)
     followed = subscriptions_of(user.email).filter(scope="dream", subject=dream.public_id)
     context = {

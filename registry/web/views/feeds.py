@@ -66,7 +66,10 @@ def _hit_item(pair: Pair, facts: Facts, updated: datetime) -> dict[str, Any]:
         # The same for every verdict on this dream and paper, so a re-scoring is no new item.
         "unique_id": absolute(f"{pair.dream.get_absolute_url()}#paper-{facts['paper']}"),
         "description": render_to_string("feed_item.html", context),
-        "updateddate": updated,
+        # A reader replaces its copy, and so drops redacted text, only for a later time.
+        "updateddate": max(
+            filter(None, [updated, pair.dream.withdrawn_at, pair.dream.redacted_at])
+        ),
     }
 
 
@@ -88,8 +91,8 @@ def _standing_hits(topic: Topic, level: str) -> list[dict[str, Any]]:
     items = []
     for hit in hits:
         assert hit.verdict
-        times = [hit.verdict.made_at, changed.get(hit.pair.pk), hit.pair.dream.redacted_at]
-        items.append(_hit_item(hit.pair, facts_of(hit), max(filter(None, times))))
+        updated = max(filter(None, [hit.verdict.made_at, changed.get(hit.pair.pk)]))
+        items.append(_hit_item(hit.pair, facts_of(hit), updated))
     return items
 
 

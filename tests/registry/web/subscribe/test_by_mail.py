@@ -117,6 +117,7 @@ def test_mail_files_that_quote_a_dream_can_be_removed(scene, settings, tmp_path)
         ("?registrant=%00", {}, 404),
         ("?field=cs.%00", {}, 422),
         ("?field=cs&registrant=owner", {}, 422),
+        ("?search=ants", {}, 422),
         ("?search=since%3Dyesterday", {}, 400),
         ("?search=q%3Da%2500", {}, 400),
     ],
@@ -157,6 +158,15 @@ def test_an_owner_is_subscribed_can_leave_and_stays_left(scene, smtp, owner, cha
     assert "Your own dreams" not in browser_of(owner.user).get("/account/subscriptions/").text
     scene.read_full_text(second)
     assert notify().changed == 1 and len(smtp.raw) == 1
+
+
+def test_an_owner_can_leave_before_any_hit_and_looking_stores_nothing(owner):
+    give_address(owner.user, ADDRESS)
+    mine, path = browser_of(owner.user), "/account/subscriptions/"
+    before = whole_database()
+    assert "Your own dreams" in mine.get(path).text and whole_database() == before
+    mine.post(mine.post(path).url.replace("subscribe/manage", "unsubscribe"))
+    assert mine.post(path).url == path and "Your own dreams" not in mine.get(path).text
 
 
 def test_only_ones_own_address_needs_no_confirmation(owner):

@@ -1,9 +1,13 @@
+from datetime import timedelta
+
 import feedparser
 import pytest
 from django.conf import settings
+from django.utils import timezone
 
 from matching.models import Search
 from notifications.jobs import notify
+from notifications.models import Hit
 from registry.operations.redaction import redact
 from tests.accounts.support import HOSTILE
 from tests.registry.operations.support import MARK, seal
@@ -64,6 +68,13 @@ def test_a_reversed_hit_leaves_or_is_corrected_under_its_id(scene, client):
     assert entries(client) == entries(client, corrections=1, level="reviewed") == []
     [entry] = entries(client, corrections=1)
     assert entry.id == id_of(pair) and "Correction, no longer a hit" in entry.title
+    assert (
+        f"hits.atom?dream={pair.dream.public_id}&amp;corrections=1" in client.get(entry.link).text
+    )
+    Hit.objects.update(changed_at=timezone.now() - timedelta(days=1))
+    [before] = entries(client, corrections=1)
+    redact(pair.dream.public_id, "privacy")
+    assert entries(client, corrections=1)[0].updated_parsed > before.updated_parsed
 
 
 def test_new_dreams_keep_their_text_as_text_and_their_seals(scene, client, owner):

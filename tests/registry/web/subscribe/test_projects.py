@@ -1,6 +1,6 @@
 from django.test import Client
 
-from matching.models import Dispute
+from matching.models import Dispute, Twin
 from notifications.jobs import notify
 from notifications.models import Publication, Subscription
 from tests.accounts.support import browser_of
@@ -46,6 +46,18 @@ def test_a_doi_is_shown_only_after_somebody_else_has_reviewed_it(scene, outsider
     assert reviewer.post(REVIEW, yes).status_code == 302
     assert "https://doi.org/10.1000/a%22%3Cb%3E" in author.get(page).text
     assert owner.get("hits").json()["items"] == []
+    again = {"action": "published", "reference": '10.1000/a"<b>'}
+    assert "queue" not in author.post(f"{page}working/", again, follow=True).text
+
+
+def test_a_near_duplicates_followers_are_shown_how_to_hear_of_shared_hits(scene, owner):
+    original, copy, mine = scene.dream(), scene.dream(), browser_of(owner.user)
+    Twin.objects.create(dream=copy, original=original)
+    family = f"/subscribe/?search=idea%3D{original.public_id}"
+    for path in ("/dreams/{}/working/", "/subscribe/?dream={}"):
+        assert family in mine.get(path.format(copy.public_id)).text
+        assert family not in mine.get(path.format(original.public_id)).text
+    assert mine.get(family).status_code == 200
 
 
 def test_nobody_works_on_a_sealed_dream(owner):
