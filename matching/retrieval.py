@@ -101,7 +101,7 @@ def _bars(
 ) -> NDArray[np.float32]:
     """What a paper needs to enter each idea's lane, less the rounding of the scores held."""
     name, depth = f"{measure} {side}", DEPTHS[measure]
-    lanes = (shortlist.get(name, ()) for shortlist in shortlists)
+    lanes = (shortlist.get(name, []) for shortlist in shortlists)
     bars = [lane[-1][0] - 10**-_DIGITS if len(lane) >= depth else least for lane in lanes]
     return np.maximum(bars, least).astype(np.float32)
 

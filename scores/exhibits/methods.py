@@ -98,7 +98,8 @@ def _funnel(report: Report) -> list[Exhibit]:
         [
             *(_name(f.generator), f.runs, f.runs_counted, f.pairs_sampled, f.none_outputs),
             *(share(f.none_rate), f.critic_kills, f.corpus_duplicates, f.registered, f.not_known),
-            *(f.hits, f.runs_costed, *map(_dollars, (f.usd, f.usd_per_dream, f.usd_per_hit))),
+            *(f.hits, f.runs_costed),
+            *map(_dollars, (f.usd, f.usd_per_dream, f.usd_per_hit)),
         ]
         for f in report.funnels
     ]

@@ -21,7 +21,7 @@ _DREAM_COLUMNS = (
 
 
 def dream_rows(dreams: QuerySet[Dream]) -> list[Any]:
-    more = {
+    more: dict[str, Any] = {
         "family": Coalesce("twin__original_id", "entry_id"),
         "original": F("twin__original__public_id"),
         "owner": F("registrant__registrant_id"),
@@ -37,7 +37,7 @@ def dream_rows(dreams: QuerySet[Dream]) -> list[Any]:
 
 def decoy_rows() -> dict[int, Any]:
     search = Search.objects.filter(pk=OuterRef("pk"))
-    more = {
+    more: dict[str, Any] = {
         "closeness": KT(_NEAREST_EARLIER),
         "real_closeness": Subquery(search.values(text=KT(_NEAREST_EARLIER))),
         **{name: F(f"dream__{name}") for name in Idea.__dataclass_fields__},
@@ -49,8 +49,8 @@ def decoy_rows() -> dict[int, Any]:
 def ratings() -> dict[int, list[tuple[datetime, bool]]]:
     """By dream, oldest first."""
     found = defaultdict(list)
-    for seq, *rating in Rating.objects.values_list("dream_id", "rated_at", "useful"):
-        found[seq].append((rating[0], rating[1]))
+    for seq, rated_at, useful in Rating.objects.values_list("dream_id", "rated_at", "useful"):
+        found[seq].append((rated_at, useful))
     return dict(found)
 
 

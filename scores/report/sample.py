@@ -65,7 +65,8 @@ class Sample:
 
     def first(self, outcome: Outcome, basis: Basis = "either") -> Floats:
         if basis == "either":
-            return np.minimum(self[f"{outcome}_machine"], self[f"{outcome}_reviewed"])
+            machine, reviewed = self.first(outcome, "machine"), self.first(outcome, "reviewed")
+            return np.minimum(machine, reviewed)
         return self[f"{outcome}_{basis}"]
 
     def has_hit(self) -> Flags:

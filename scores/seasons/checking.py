@@ -85,9 +85,9 @@ def _check(clone: Clone, name: str) -> Checked:
     verdicts = [verdict for verdict in kinds["verdict"] if verdict.seq < finale.facts["size"]]
     found.faults += _departures(season, trials, kinds["dream"], verdicts)
     found.faults += _differences(logged["report"], found.report, "report")
-    if others := season.other_matchers:
+    if matchers := season.other_matchers:
         found.notices.append(
-            f"Matchers other than the declared one were used: {', '.join(others)}."
+            f"Matchers other than the declared one were used: {', '.join(matchers)}."
         )
     return found
 

@@ -66,7 +66,7 @@ def _letter(char: str) -> str:
         return _SIGNS[char]
     if " " <= char <= "~":
         return char
-    base, *marks = unicodedata.normalize("NFD", char)
+    base, *marks = list(unicodedata.normalize("NFD", char))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"{{\\{_ACCENTS[marks[0]]}{{{base}}}}}"
     if (plain := unicodedata.normalize("NFKC", char)) != char:
