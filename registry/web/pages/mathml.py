@@ -90,5 +90,7 @@ def _written(element: Element, depth: int) -> str:
         for name, value in element.attrib.items()
         if name in allowed and allowed[name].fullmatch(value)
     )
+    if tag == "mi" and len(text) > 1 and text.isascii() and "mathvariant" not in element.attrib:
+        attributes += ' class="function"'
     children = "".join(_written(child, depth + 1) for child in element)
     return f"<{tag}{attributes}>{escape(text)}{children}</{tag}>"

@@ -38,6 +38,8 @@ def test_the_examples_give_every_grade():
         "betting-model",
         "cable-tsunami-again",
         "canary",
+        "alibi",
+        "hesitation",
     ]
     assert found["earlier"] == ["beaver-firebreaks", "seed-pools", "triage"]
     assert found["cited"] == ["immune-compiler"]

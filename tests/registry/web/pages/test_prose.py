@@ -40,7 +40,7 @@ def assert_harmless(text):
 @pytest.mark.parametrize(
     ("text", "part"),
     [
-        (r"Cost $O(n \log n)$.", "<mi>log</mi>"),
+        (r"Cost $O(n \log n)$.", '<mi class="function">log</mi>'),
         (r"About \(\frac{a}{b}\)", "<mfrac>"),
         ("$$x^2$$", '<math display="block"'),
         (r"\[x_1 = 2\]", '<math display="block"'),
