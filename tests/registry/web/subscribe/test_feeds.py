@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import feedparser
@@ -68,9 +69,9 @@ def test_a_reversed_hit_leaves_or_is_corrected_under_its_id(scene, client):
     assert entries(client) == entries(client, corrections=1, level="reviewed") == []
     [entry] = entries(client, corrections=1)
     assert entry.id == id_of(pair) and "Correction, no longer a hit" in entry.title
-    assert (
-        f"hits.atom?dream={pair.dream.public_id}&amp;corrections=1" in client.get(entry.link).text
-    )
+    for page in (entry.link, f"/registrants/{scene.owner.user.registrant_id}/"):
+        links = re.findall(r'hits\.atom[^"]*', client.get(page).text)
+        assert links and all(link.endswith("corrections=1") for link in links)
     Hit.objects.update(changed_at=timezone.now() - timedelta(days=1))
     [before] = entries(client, corrections=1)
     redact(pair.dream.public_id, "privacy")
