@@ -9,6 +9,8 @@ from dream_client.content import DREAM_ID_PATTERN
 
 # The parser would drop <this> as a tag and keep a/b whole as a path. The index blanks them too.
 _BLANKED = str.maketrans("<>/", "   ")
+# Each dash of a ruled line would be a negation, and the parser fails past 32 of them.
+_DASHES = re.compile(r"(?:-[\s!&|()]*){2,}")
 _DREAM_ID = re.compile(rf"\b{DREAM_ID_PATTERN}\b")
 
 
@@ -19,7 +21,8 @@ def ids_in(text: str) -> list[str]:
 
 def stems_of(text: str) -> SearchQuery:
     """Every word must occur. "Phrases", `or` and -words work as in a web search."""
-    return SearchQuery(text.translate(_BLANKED), config="english", search_type="websearch")
+    plain = _DASHES.sub(" ", text.translate(_BLANKED))
+    return SearchQuery(plain, config="english", search_type="websearch")
 
 
 def holding(text: str) -> Q:

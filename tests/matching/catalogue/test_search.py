@@ -67,6 +67,12 @@ def test_words_are_read_as_in_a_web_search(owner):
     assert found(q="'); DROP TABLE x; -- \\ %s :* & | !(") == set()
 
 
+@pytest.mark.parametrize("rule", ["-" * 80, "- " * 80, "|-" * 80, "-(" * 80, "-<!&)" * 80])
+def test_a_ruled_line_in_a_query_is_no_negation(owner, rule):
+    kilns = register(owner, **KILNS)
+    assert found(q=f"kilns {rule} caches") == found(q="kilns -- caches") == {kilns}
+
+
 def test_field_and_dates(owner):
     old, new = register(owner, **KILNS, arm="far"), register(owner, **WHALES, generator="g")
     Dream.objects.filter(pk=old.pk).update(received=old.received - timedelta(days=3))
