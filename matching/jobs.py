@@ -85,13 +85,13 @@ def assess() -> int:
 
 def conclude() -> Matched:
     """What one worker at a time must do, since it calls arXiv or the judge, or writes the log."""
-    with job_lock("match", wait=False), in_use("match") as matcher:
+    with job_lock("match", wait=False), in_use(backlog.VERDICTS) as matcher:
         return _Run(matcher, by_hand=False, show=False).finish()
 
 
 def match(*, show: bool = False) -> Matched:
     """Everything, with the retries that are not due yet. Workers that are running help."""
-    with job_lock("match"), in_use("match", by_hand=True) as matcher:
+    with job_lock("match"), in_use(backlog.VERDICTS, by_hand=True) as matcher:
         retry_now(Paper.objects.filter(pairs__verdict__entry__isnull=False))
         return _Run(matcher, by_hand=True, show=show).finish()
 

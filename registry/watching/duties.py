@@ -50,7 +50,7 @@ def duties() -> list[Duty]:
         _checkpoint(),
         _anchor(),
         _harvest(),
-        _match(worked.get("match")),
+        _match(worked.get(backlog.VERDICTS)),
         Duty("delivery", notices.last_delivery(), notices.waiting_since(), _HOUR),
         _backup(),
         _mirror(worked.get("mirror")),

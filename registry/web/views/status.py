@@ -53,11 +53,18 @@ def _text(text: str, status: int = 200) -> HttpResponse:
     return HttpResponse(f"{text}\n", status=status, content_type="text/plain; charset=utf-8")
 
 
+def _prefers_json(request: HttpRequest) -> bool:
+    try:
+        return request.get_preferred_type(["text/html", "application/json"]) == "application/json"
+    except (LookupError, ValueError):
+        # Django decodes the header's parameters in whatever encoding they name.
+        return False
+
+
 @never_cache
 @require_safe
 def status(request: HttpRequest) -> HttpResponse:
-    preferred = request.get_preferred_type(["text/html", "application/json"])
-    if preferred == "application/json" or request.GET.get("format") == "json":
+    if _prefers_json(request) or request.GET.get("format") == "json":
         return status_json(request)
     try:
         work = duties()

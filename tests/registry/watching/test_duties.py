@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from accounts.outbox import send_due
 from accounts.signin import ask_for_link
-from common.heartbeats import record_success
+from common.heartbeats import record_failure, record_success
 from common.models import Backup
 from matching import backlog
 from notifications.jobs import notify
@@ -97,6 +97,20 @@ def test_a_dream_waits_for_a_matcher_that_never_ran_or_has_stopped(owner, wait):
     assert state("match") == "overdue"
 
 
+@pytest.mark.parametrize("stage", [backlog.SEARCH, backlog.VERDICTS])
+@pytest.mark.parametrize("ever_worked", [True, False])
+def test_one_stage_that_fails_makes_matching_overdue(owner, wait, stage, ever_worked):
+    owner.dream()
+    if ever_worked:
+        record_success(stage)
+    wait(hours=2)
+    record_success(backlog.DREAMS)
+    record_failure(stage, "a fault")
+    assert state("match") == "overdue"
+    record_success(stage)
+    assert state("match") == "idle"
+
+
 def test_a_due_delivery_waits(wait):
     ask_to_subscribe("someone@example.invalid", Topic(), "all", False, "client")
     wait(hours=2)
@@ -117,6 +131,10 @@ def test_backup_mirror_and_mail(settings, tmp_path, wait):
     push_mirror()
     send_due()
     assert [state(name) for name in names] == ["idle"] * 3
+
+
+def test_an_accept_header_that_cannot_be_read_gets_the_page(client):
+    assert "<h1" in client.get("/status/", headers={"Accept": "a/b; x*=unknown''%41"}).text
 
 
 @pytest.mark.parametrize("path", ["/healthz", "/healthz/work", "/status/", "/status.json"])
