@@ -16,7 +16,7 @@ from common.locks import job_lock
 from dream_client import layout
 from dream_client.files import write_private
 from registry.home import SECRET_KEY_FILE
-from registry.migrating import migrate
+from registry.migrating import migrate, refuse_later_release
 from registry.operations.backups import archive, dumps
 from registry.operations.restoring import Restored, restore
 from timestamps.holds import FROM_BACKUP
@@ -29,11 +29,7 @@ def opened(source: Path) -> Iterator[tuple[archive.Manifest, Path]]:
     settings.HOME.create()
     with tempfile.TemporaryDirectory(dir=settings.HOME.run_file("")) as scratch:
         manifest = archive.unpack(source, Path(scratch))
-        known = {f"{app}.{name}" for app, name in MigrationLoader(None).disk_migrations}
-        if unknown := sorted(set(manifest.migrations) - known):
-            raise RegistryError(
-                f"{source} was made by a later release (it has {unknown[0]}). Upgrade first."
-            )
+        refuse_later_release(str(source), manifest.migrations, MigrationLoader(None))
         yield manifest, Path(scratch)
 
 
