@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -50,6 +51,18 @@ def _choice(name: str, *choices: str) -> str:
 
 def _switch(name: str) -> bool:
     return _choice(name, "0", "1", "false", "true", "no", "yes") in ("1", "true", "yes")
+
+
+def _mail_settings(url: str) -> dict[str, Any]:
+    """The parser passes over a scheme that it does not know, and its errors quote the password."""
+    with suppress(ValueError):
+        found: dict[str, Any] = dj_email_url.parse(url)
+        if "EMAIL_BACKEND" in found:
+            return found
+    raise RegistryError(
+        "EMAIL_URL must look like submission://user:password@host:587, "
+        "with any / ? # or @ in the password percent-encoded"
+    )
 
 
 HOME = Home.from_environment()
@@ -136,7 +149,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_URL = _text("CELERY_BROKER_URL", f"redis+socket://{HOME.sockets}/valkey.sock")
 
 if _text("EMAIL_URL"):
-    vars().update(dj_email_url.parse(_text("EMAIL_URL")))
+    vars().update(_mail_settings(_text("EMAIL_URL")))
 else:
     EMAIL_BACKEND = "accounts.mailfiles.EmailBackend"
 WEBHOOKS_ALLOW_PRIVATE = _switch("WEBHOOKS_ALLOW_PRIVATE")

@@ -6,13 +6,16 @@ import secrets
 import subprocess
 import sys
 import tomllib
+import traceback
 
 import pytest
 from django.core.management import get_commands, load_command_class
 
+from common.errors import RegistryError
 from registry.deployment import check_deployment
 from registry.schedule import QUEUES
 from registry.services.programs import POSTGRES_MAJOR
+from registry.settings import _mail_settings
 from tests.deploy.files import COMMANDS, DEPLOY, EXAMPLE, SERVICES
 from tests.live import ROOT
 
@@ -55,6 +58,17 @@ def test_the_image_holds_all_of_the_wheel_and_can_dump_the_database():
     assert SERVICES["database"]["image"].endswith(f":pg{POSTGRES_MAJOR}")
 
 
+def test_the_image_can_push_to_a_mirror_and_give_up_on_one_that_hangs():
+    [packages] = re.findall(r"apt-get install (.*)", (DEPLOY / "Containerfile").read_text())
+    assert {"git", "openssh-client", "procps"} <= set(packages.split())
+
+
+def test_every_command_is_documented():
+    ours = {name for name, app in get_commands().items() if (ROOT / app.split(".")[0]).is_dir()}
+    documented = set(re.findall(r"`(\w+)", (ROOT / "docs" / "settings.md").read_text()))
+    assert len(ours) > 20 and ours - documented == set()
+
+
 def test_the_example_names_only_real_settings():
     source = (ROOT / "registry" / "settings.py").read_text()
     assert [name for name in EXAMPLE if f'"{name}"' not in source] == ["POSTGRES_PASSWORD"]
@@ -72,6 +86,13 @@ def test_check_deploy_is_clean_unless_mail_goes_to_files(mail):
         assert done.returncode and re.findall(r"\((\w+\.\w+)\)", done.stderr) == ["registry.E001"]
     else:
         assert (done.returncode, done.stderr) == (0, "") and "no issues" in done.stdout
+
+
+@pytest.mark.parametrize("url", ["mail.example:587", "ssmtp://host", "smtp://me:hunter2/x@host"])
+def test_a_mistyped_mail_server_is_refused_and_not_quoted(url):
+    with pytest.raises(RegistryError, match="EMAIL_URL must look like") as raised:
+        _mail_settings(url)
+    assert "hunter2" not in "".join(traceback.format_exception(raised.value))
 
 
 def test_check_deploy_names_what_else_is_missing(settings):

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,14 @@ class Command(commands.Command):
         parser.add_argument(
             "checkpoint",
             type=Path,
-            help="a file with the latest checkpoint that you or anyone else holds",
+            help="a file with the latest checkpoint that you or anyone else holds, or - for stdin",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        path = options["checkpoint"]
         try:
-            latest = options["checkpoint"].read_text(encoding="utf-8-sig")
+            data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+            latest = data.decode("utf-8-sig").replace("\r\n", "\n")
         except (OSError, UnicodeError) as error:
             raise CommandError(f"cannot read the checkpoint: {error}") from None
         resume_signing(latest)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from unittest.mock import patch
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -67,7 +68,8 @@ def test_without_a_mirror_it_waits_for_a_clone_and_a_checkpoint(move, settings, 
     with pytest.raises(CommandError, match="Restore from a newer clone"):
         call_command("resume_signing", tmp_path / "latest")
     call_command("restore", clone, verbosity=0)
-    call_command("resume_signing", tmp_path / "latest")
+    with (tmp_path / "latest").open() as piped, patch("sys.stdin", piped):
+        call_command("resume_signing", "-")
     assert owner.post("dreams", {"connection": "Two."}).json()["id"] == later
     logged(owner, "Three.")
     assert published.sighting.first_departure(audited().sighting) is None
