@@ -63,7 +63,7 @@ class Trial:
     mirror: Mirror | None = None
 
     # Of a decoy: the dream whose time it takes, and its first match to a paper that is the same
-    # idea as one of its donors. That match is left out of `firsts`.
+    # idea as one of its donors. That match is no discovery in `firsts`.
     stands_for: str = ""
     donor_match: float | None = None
     # To check that decoys are a fair null: length, and the cosine to the nearest earlier paper.

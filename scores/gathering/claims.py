@@ -66,9 +66,8 @@ def findings(
     found = Findings(known=stated is not None and not clock.precedes(stated))
     for claim in claims:
         outcome = decide(claim.answers, claim.date, clock, found.known)
-        if claim.pair in apart:
-            if outcome in _HITS:
-                found.note("donor_match", claim.date)
+        if outcome in _HITS and claim.pair in apart:
+            found.note("donor_match", claim.date)
         elif outcome in _HITS:
             found.note(f"{_HITS[outcome]}_{claim.basis}", claim.date)
         elif (

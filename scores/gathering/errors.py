@@ -17,7 +17,8 @@ _ROUNDING = timedelta(seconds=1)
 def reviews() -> Reviews:
     """Each pair counts once: by what a machine had said, and by its last independent review.
 
-    Pairs that were passed over count only if chance brought them, not a report or a citation.
+    Pairs that were passed over count only if chance brought them, not a report, a citation or
+    the operator's invitation.
     """
     by_people = Verdict.objects.filter(by__in=INDEPENDENT_PEOPLE, pair__paper__isnull=False)
     earlier = Verdict.objects.filter(pair=OuterRef("pair"), pk__lt=OuterRef("pk"))
@@ -31,20 +32,21 @@ def reviews() -> Reviews:
         ),
         cited=Exists(earlier.exclude(cites=False)),
     )
-    columns = "pair_id", "same_idea", "matcher_grade", "machine", "reported", "cited"
+    columns = "pair_id", "same_idea", "matcher_grade", "machine", "reported", "cited", "by"
     before: dict[int, list[Any]] = {}
     answers = {}
     for pair, same_idea, *state in rows.order_by("pk").values_list(*columns):
         before.setdefault(pair, state)
         answers[pair] = bool(same_idea)
     counts: Counter[str] = Counter()
-    for pair, (grade, machine, reported, cited) in before.items():
+    for pair, (grade, machine, reported, cited, by) in before.items():
         same_idea = answers[pair]
         marked = machine or (machine is None and grade == "same_idea")
         if marked:
             counts.update(marked=1, false_positives=int(not same_idea))
         if grade == "candidate":
             counts.update(candidates=1, candidates_confirmed=int(same_idea))
-        if not (marked or reported or cited) and grade not in OPEN_GRADES:
+        chosen = reported or cited or by == Verdict.By.GUEST
+        if not (marked or chosen) and grade not in OPEN_GRADES:
             counts.update(passed_over=1, misses=int(same_idea))
     return Reviews(**counts)

@@ -15,19 +15,23 @@ from scores.trials import Side
 _DATE = "coalesce(v.paper_date, paper.submitted_at)"
 # A pair whose paper was revised waits for another assessment, but keeps its grade until then.
 _UNASSESSED = "p.protocol_id IS NULL AND p.score = 0 AND v.id IS NULL"
+# A paper that took the idea from the dream was not foreseen, and no null can be cited.
+_UNCITED = "v.cites IS NOT TRUE"
 _LOOSE = "p.grade <> 'unrelated'"
 # A citation with no answer on the idea is for adoption's figures, unless the paper is close.
 _UNJUDGED = """CASE WHEN v.id IS NULL THEN p.grade = ANY(%(open)s)
     ELSE v.same_idea IS NULL AND (v.cites IS FALSE OR p.grade = ANY(%(open)s)) END"""
 _UNREVIEWED = f"""(p.grade = ANY(%(open)s) OR v.same_idea OR {_UNJUDGED})
     AND coalesce(v.by, '') <> ALL(%(people)s)"""
-_LATER = f"{_DATE} > to_timestamp(idea.start) AND p.id <> ALL(%(apart)s::bigint[])"
+_LATER = f"{_DATE} > to_timestamp(idea.start) AND {_UNCITED}"
+_DONORS_MATCH = "v.same_idea IS TRUE AND p.id = ANY(%(apart)s::bigint[])"
+_STATED = "v.same_idea IS TRUE AND NOT v.own_work"
 
 _DATES = f"""
 SELECT p.dream_id,
     min({_DATE}) FILTER (WHERE {_LATER} AND {_LOOSE}),
-    min({_DATE}) FILTER (WHERE {_LATER} AND {_UNJUDGED} AND v.cites IS NOT TRUE),
-    min({_DATE}) FILTER (WHERE {_LATER} AND {_UNREVIEWED} AND v.cites IS NOT TRUE),
+    min({_DATE}) FILTER (WHERE {_LATER} AND {_UNJUDGED}),
+    min({_DATE}) FILTER (WHERE {_LATER} AND {_UNREVIEWED} AND NOT ({_DONORS_MATCH})),
     min({_DATE}) FILTER (WHERE {_LATER} AND {_UNASSESSED}),
     min({_DATE}) FILTER (WHERE {_UNJUDGED} OR {_UNASSESSED})
 FROM {{pairs}} p
@@ -39,7 +43,9 @@ GROUP BY p.dream_id
 """
 _SIDES = f"""
 SELECT m.dream_id, m.later, bool_or({_UNASSESSED}),
-    bool_or(v.same_idea IS TRUE AND NOT v.own_work), bool_or({_LOOSE}), bool_or({_UNJUDGED})
+    bool_or({_STATED} AND v.cites IS FALSE),
+    bool_or({_LOOSE} AND {_UNCITED}),
+    bool_or(({_UNJUDGED} OR ({_STATED} AND v.cites IS NULL)) AND {_UNCITED})
 FROM {MirrorPaper._meta.db_table} m
 JOIN {Pair._meta.db_table} p USING (dream_id, paper_id)
 LEFT JOIN {Verdict._meta.db_table} v ON v.id = p.verdict_id
@@ -62,7 +68,7 @@ class Dates(NamedTuple):
 def first_dates(
     clocks: Mapping[int, Clock], *, decoys: bool = False, apart: Collection[int] = ()
 ) -> dict[int, Dates]:
-    """By the dream's sequence number. The pairs in `apart` are left out."""
+    """By the dream's sequence number. `apart` are decoys' pairs with their donors' papers."""
     pairs, verdicts = (DecoyPair, DecoyVerdict) if decoys else (Pair, Verdict)
     query = _DATES.format(pairs=pairs._meta.db_table, verdicts=verdicts._meta.db_table)
     starts = (max(clock.received, clock.time).timestamp() for clock in clocks.values())

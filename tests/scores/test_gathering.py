@@ -159,13 +159,14 @@ def test_more_dreams_take_no_more_queries(world):
 def test_the_matchers_errors_are_counted_from_independent_reviews(world, reviewer):
     dream = world.dream()
     marked, candidate = world.matched(RESTATES_ANTS, 5, dream), world.candidate(6, dream)
-    sampled, reported = (world.matched(ON_CACHES, day, dream) for day in (7, 8))
+    sampled, reported, picked = (world.matched(ON_CACHES, day, dream) for day in (7, 8, 9))
     review(marked, Reviewer(world.owner.user))
     assert reviews() == Reviews()
     open_dispute(world.owner.user, dream, "Missed.", paper=reported.paper.arxiv_id)
     for pair in (marked, candidate, sampled, reported):
         review(pair, reviewer)
     review(marked, reviewer, same_mechanism=False)
+    review(picked, Reviewer(None, invited=True))
     assert reviews() == Reviews(
         marked=1, false_positives=1, candidates=1, candidates_confirmed=1, passed_over=1, misses=1
     )

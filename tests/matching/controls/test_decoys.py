@@ -12,6 +12,7 @@ from matching.engine.local import LocalMatcher
 from matching.models import Pair
 from matching.review.disputes import open_dispute
 from registry.operations.redaction import redact
+from scores.trials import Firsts
 from tests.matching.controls.support import (
     CACHES,
     answer,
@@ -123,8 +124,14 @@ def test_a_match_to_a_donors_paper_is_reported_apart_and_no_decoy_is_a_hit(world
     assert dream.public_id not in {verdict.refers_to for verdict in logged()}
     apart = decoy_trial(dream)
     assert int(apart.donor_match) == 30
-    assert (apart.firsts.discovery_machine, apart.firsts.loose) == (None, None)
+    assert apart.firsts == Firsts(loose=apart.donor_match)
     assert apart.followed_days == trial(dream).followed_days > 90
+
+    unjudged = DecoyPair.objects.filter(dream=dream, paper=paper)
+    marked = unjudged.values("verdict", "grade").get()
+    unjudged.update(verdict=None, grade="candidate")
+    assert decoy_trial(dream).firsts.unjudged == apart.donor_match, "it may yet be a donor match"
+    unjudged.update(**marked)
 
     for pair in Pair.objects.filter(verdict__same_idea=True):
         answer(pair, reviewer, same_mechanism=False)

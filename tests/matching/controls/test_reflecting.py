@@ -3,7 +3,7 @@ import pytest
 from matching.controls import reflecting
 from matching.controls.jobs import match_controls
 from matching.controls.models import DecoyPair, MirrorPaper
-from matching.models import Pair
+from matching.models import Pair, Verdict
 from matching.review.queue import next_pair
 from scores.trials import Mirror, Side
 from tests.matching.controls.support import (
@@ -44,6 +44,19 @@ def test_it_waits_for_its_days_and_counts_raw_matches(world):
     cover(world, 100, 380)
     figures("match")
     assert trial(dream).mirror.papers == 3
+
+
+def test_a_paper_that_took_the_idea_from_the_dream_was_not_foreseen(world):
+    [dream] = area(world, [ANTS])
+    publish(world, {-9: GALAXIES, -5: GALAXIES, 9: GALAXIES})
+    world.paper(RESTATES_ANTS, 5, comments=f"We build on {dream.public_id}.")
+    cover(world, -300, 100)
+    figures("match")
+    found = trial(dream)
+    assert (int(found.firsts.adoption_machine), found.firsts.loose) == (5, None)
+    assert found.mirror == Mirror(2, Side(), Side())
+    Verdict.objects.update(cites=None)
+    assert trial(dream).mirror.after == Side(loose=True, unjudged=True)
 
 
 def test_a_match_beyond_the_window_or_a_gap_is_not_counted_until_a_backfill(world):
