@@ -22,9 +22,9 @@ from pydantic import TypeAdapter
 
 from common.errors import Refusal
 from common.heartbeats import heartbeat, record_success
-from common.locks import Busy, job_lock
+from common.locks import Busy, job_lock, lock_transaction
 from common.models import Heartbeat
-from dreams.models import Run
+from dreams.models import Dream, Run
 from scores.exhibits import present
 from scores.figures import Figures, figures
 from scores.gathering import gather, reviews
@@ -149,10 +149,17 @@ def refresh(*, wait: bool = True) -> None:
             "seconds": time.monotonic() - began,
         }
         with transaction.atomic(), connection.cursor() as cursor:
-            Snapshot.objects.update_or_create(id=True, defaults=columns)
-            cursor.execute("DELETE FROM scores_change WHERE transaction = ANY(%s)", [counted])
+            lock_transaction("snapshot")
+            if Dream.objects.exclude(redacted_at=None).count() == counts.redacted:
+                Snapshot.objects.update_or_create(id=True, defaults=columns)
+                cursor.execute("DELETE FROM scores_change WHERE transaction = ANY(%s)", [counted])
+                return
+        # A redaction came during the count, which would bring back what it removed.
+        refresh(wait=wait)
 
 
 def forget() -> None:
     """For a redaction: the snapshot may name a band, which is part of a dream's body."""
-    Snapshot.objects.all().delete()
+    with transaction.atomic():
+        lock_transaction("snapshot")
+        Snapshot.objects.all().delete()

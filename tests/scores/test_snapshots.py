@@ -10,6 +10,7 @@ from django.utils import timezone
 from dreams.models import Dream
 from matching import jobs
 from papers.coverage import Span, record_span
+from registry.operations.redaction import redact
 from scores import snapshots
 from scores.changes import watched_tables
 from scores.headline import headline
@@ -51,6 +52,19 @@ def test_figures_follow_a_match_and_a_review_with_no_schedule(client, world, rev
     for idle_job in (jobs.embed_dreams, jobs.embed_papers, jobs.search, jobs.assess, jobs.conclude):
         idle_job()
     assert figures("figures")["as_of"] == as_of
+
+
+def test_a_count_that_a_redaction_overtakes_is_not_stored(world, monkeypatch):  # noqa: F811
+    waiting, report = [world.dream(band="a secret band")], snapshots.report
+
+    def overtaken(*trials, **more):
+        if waiting:
+            redact(waiting.pop().public_id, "legal")
+        return report(*trials, **more)
+
+    monkeypatch.setattr(snapshots, "report", overtaken)
+    snapshots.refresh()
+    assert "a secret band" not in str(Snapshot.objects.values().get())
 
 
 def test_every_table_that_the_figures_read_is_watched(world):  # noqa: F811
