@@ -86,7 +86,8 @@ def standardised(strata: Sequence[Estimate], sizes: Sequence[int]) -> Estimate:
     return Estimate(
         sum(size * one.value for size, one in zip(sizes, strata, strict=True)) / sum(sizes),
         np.concatenate([one.clusters for one in strata]),
-        np.concatenate([share * one.influence for share, one in parts]),
+        # As in a jackknife: each stratum lies closer to its own mean than to the truth.
+        np.concatenate([share * one.influence / (1 - one.step) for share, one in parts]),
         sum(share**2 * one.step for share, one in parts),
     )
 

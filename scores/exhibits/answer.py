@@ -50,7 +50,10 @@ def rate_beside_null(headline: Headline) -> str:
             f"Of {count(headline.dreams, 'dream')}, fewer than {FEWEST_IDEAS} distinct ones have "
             "been followed for long enough to give a hit rate."
         )
-    found = f"Within {headline.days} days, a later paper independently stated {_share(rate)} of "
+    # Unless every dream was followed that long, the rate is not a count of these dreams.
+    censored = rate.hits + (rate.at_risk or 0) < rate.of
+    found = "By Kaplan-Meier's estimate, within" if censored else "Within"
+    found += f" {headline.days} days, a later paper independently stated {_share(rate)} of "
     found += count(headline.dreams, "dream")
     interval = f"95% interval {percent(rate.low)} to {percent(rate.high)}"
     if rate.is_open:
@@ -77,7 +80,8 @@ def hits_beside_chance(headline: Headline) -> str:
     found = "There is no hit yet."
     if headline.hits:
         had = "has" if headline.hits == 1 else "have"
-        found = f"{count(headline.hits, 'idea')} {had} had a hit, provisional ones included."
+        found = f"{count(headline.hits, 'idea')} {had} had a hit"
+        found += ", provisional and unreviewed ones included."
     if headline.hits_by_chance is not None:
         expected = number(headline.hits_by_chance)
         if (most := headline.hits_by_chance_at_most or 0) > headline.hits_by_chance:

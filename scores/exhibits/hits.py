@@ -19,7 +19,8 @@ _CURVES = {
 
 def _curves(report: Report, name: str, title: str, shown: list[str]) -> list[Exhibit]:
     lines: dict[str, list[Point]] = {curve.name: curve.points for curve in report.curves}
-    if not (shown := [key for key in shown if any(p.rate.most is not None for p in lines[key])]):
+    shown = [key for key in shown if any(p.rate.most is not None for p in lines.get(key, []))]
+    if not shown:
         return []
     rows: list[list[Value]] = [
         [points[0].days, *(value for p in points for value in (p.rate, p.rate.at_risk))]
@@ -123,8 +124,10 @@ def lead_times(report: Report) -> Section:
         [name, one.count, *_days(one.quartiles, words.TOO_FEW), one.beyond_follow_up]
         for name, one in zip(names, report.leads, strict=True)
     ]
+    # With too few ideas followed there is no curve, to reach a quartile or to fall short of it.
+    unseen = "not reached" if report.curves[0].points else words.TOO_FEW
     waits: list[list[Value]] = [
-        [name, *_days(one.quartiles, "not reached")]
+        [name, *_days(one.quartiles, unseen)]
         for name, one in zip(names, report.series, strict=True)
     ]
     exhibits = [
@@ -142,7 +145,7 @@ def lead_times(report: Report) -> Section:
         Exhibit(
             "waiting-quartiles",
             "Days to a hit, among all dreams",
-            "The median is not reached until half of all dreams have had a hit.",
+            "As judged so far. The median is not reached until half of all dreams have had a hit.",
             Table.of(["Hit", *_QUARTILES], waits),
         ),
     ]

@@ -118,12 +118,14 @@ def _lifts(
 def _headline(
     dreams: Sample, decoys: Sample, counts: Counts, checks: list[Check], days: int | None, day: int
 ) -> Headline:
-    real, bounds = decoys.at(decoys["stands_for"]), decoys.strict()
+    real = decoys.at(decoys["stands_for"])
+    # Without their donors' papers decoys hardly ever match, so that count is only the low end.
+    least, most = decoys.first("discovery"), decoys.strict(donors=True).most.first
     # Counts compare only over the days for which both a dream and its decoy were followed.
     both = np.minimum(real["followed"], decoys["followed"])
     compared, by_chance, at_most = (
         float(decoys["weight"] @ decoys.cohort(first, both).hit)
-        for first in (real.first("discovery"), bounds.judged.first, bounds.most.first)
+        for first in (real.first("discovery"), least, most)
     )
     known = decoys.ideas(both > 0) >= FEWEST_IDEAS
     return Headline(

@@ -33,38 +33,39 @@ def over_decoys(dreams: Sample, decoys: Sample, measure: Measure, day: int) -> L
 
 
 def over_control_arms(dreams: Sample, controls: Sample, measure: Measure, day: int) -> Lift:
-    """Within each registrant, so that a strong daemon is never set against another's controls.
+    """Within each daemon, so that a strong one is never set against another's controls.
 
-    Both arms are then averaged with the same weights: each registrant's number of dreams.
+    Both arms are then averaged with the same weights: each daemon's number of dreams.
     """
-    arms = controls.split("registrant")
-    own = dreams.split("registrant") if arms else {}
+    arms = controls.split("daemon")
+    own = dreams.split("daemon") if arms else {}
     pairs = [(own[name], arm) for name, arm in arms.items() if name in own]
     # A control that stays sealed can never match, which would hand its owner a lift.
     pairs = [(real, arm) for real, arm in pairs if not (arm["state"] == "unrevealed").any()]
-    pairs = [pair for pair in pairs if all(side["followed"].max() >= day for side in pair)]
+    # A handful of ideas understates its own variance, and many such arms would add that up.
+    pairs = [pair for pair in pairs if all(_is_enough(side, day) for side in pair)]
     sizes = [len(real) for real, _ in pairs]
     real, control = (_averaged([pair[n] for pair in pairs], sizes, measure, day) for n in (0, 1))
     return lift(real, control)
+
+
+def _is_enough(sample: Sample, day: int) -> bool:
+    return sample.ideas(sample["followed"] >= day) >= FEWEST_IDEAS
 
 
 def _averaged(strata: list[Sample], sizes: list[int], measure: Measure, day: int) -> Measured:
     if not strata:
         return Measured(Rate())
     pooled = strata[0].at(np.concatenate([stratum.rows for stratum in strata]))
-    whole = MEASURES[measure](pooled)
-    if whole.most.ideas_followed(day) < FEWEST_IDEAS:
-        return Measured(counted(whole, day))
-    parts = [by_day(MEASURES[measure](stratum), day, fewest=1) for stratum in strata]
+    parts = [by_day(MEASURES[measure](stratum), day) for stratum in strata]
 
     def mean(estimates: list[Estimate | None]) -> Estimate | None:
         present = [estimate for estimate in estimates if estimate]
         return standardised(present, sizes) if len(present) == len(sizes) else None
 
-    enough = whole.judged.ideas_followed(day) >= FEWEST_IDEAS
-    judged = mean([part.judged for part in parts]) if enough else None
+    judged = mean([part.judged for part in parts])
     least, most = mean([part.least for part in parts]), mean([part.most for part in parts])
-    return Measured(counted(whole, day), judged, least, most)
+    return Measured(counted(MEASURES[measure](pooled), day), judged, least, most)
 
 
 def over_mirror(dreams: Sample, measure: Measure) -> Lift:
@@ -84,6 +85,6 @@ def common_day(dreams: Sample, horizons: list[int]) -> int | None:
     It depends on follow-up alone, so no horizon is picked for its result.
     """
     followed = dreams["followed"]
-    reached = [day for day in horizons if dreams.ideas(followed >= day) >= FEWEST_IDEAS]
+    reached = [day for day in horizons if _is_enough(dreams, day)]
     wide = [day for day in reached if 4 * (followed >= day).sum() >= (followed > 0).sum()]
     return max(wide) if wide else min(reached, default=None)

@@ -78,11 +78,11 @@ def counted(bounds: Bounds, day: float) -> Rate:
     return Rate(bounds.judged.hits(day), len(bounds.judged.first), bounds.judged.at_risk(day))
 
 
-def by_day(bounds: Bounds, day: float, fewest: int = FEWEST_IDEAS) -> Measured:
-    if bounds.most.ideas_followed(day) < fewest:
+def by_day(bounds: Bounds, day: float) -> Measured:
+    if bounds.most.ideas_followed(day) < FEWEST_IDEAS:
         return Measured(counted(bounds, day))
     # Reviewed figures end at an unreviewed candidate, which may leave only the range.
-    judged = bounds.judged.by(day) if bounds.judged.ideas_followed(day) >= fewest else None
+    judged = bounds.judged.by(day) if bounds.judged.ideas_followed(day) >= FEWEST_IDEAS else None
     least, most = (
         judged if end is bounds.judged else end.by(day) for end in (bounds.least, bounds.most)
     )

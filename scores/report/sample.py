@@ -109,6 +109,21 @@ def _numbers(values: Iterable[float | None], missing: float) -> Floats:
     return np.array([missing if value is None else value for value in values], dtype=np.float64)
 
 
+def _daemons(trials: Sequence[Trial]) -> list[str]:
+    """Whose control arm each trial is set against, or is in.
+
+    A generator with both dreams and controls stands alone. The registrant's others go together,
+    since a control arm may have a generator's name of its own.
+    """
+    names = [f"{t.registrant}/{t.labels.get('generator', '')}" for t in trials]
+    real, controls = (
+        {name for name, t in zip(names, trials, strict=True) if t.kind == kind}
+        for kind in ("dream", "control")
+    )
+    alone = real & controls
+    return [n if n in alone else t.registrant for n, t in zip(names, trials, strict=True)]
+
+
 def _columns(trials: Sequence[Trial]) -> dict[str, np.ndarray]:
     clusters: dict[str, int] = {}
     rows = {trial.id: row for row, trial in enumerate(trials) if trial.kind == "dream"}
@@ -120,7 +135,8 @@ def _columns(trials: Sequence[Trial]) -> dict[str, np.ndarray]:
         "prior_unjudged": np.array([t.prior_unjudged for t in trials], bool),
         "mirror_papers": np.array([t.mirror.papers if t.mirror else 0 for t in trials], int),
     }
-    for name in ("kind", "state", "registrant"):
+    columns["daemon"] = np.array(_daemons(trials), object)
+    for name in ("kind", "state"):
         columns[name] = np.array([getattr(t, name) for t in trials], object)
     for name in LABELS:
         columns[name] = np.array([t.labels.get(name, "") for t in trials], object)

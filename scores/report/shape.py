@@ -50,6 +50,7 @@ class Headline:
     # Dreams with decoys that had a discovery within their follow-up, and what the decoys had.
     hits_compared: int
     hits_by_chance: float | None
+    # With their unjudged candidates, and their matches to their donors' papers.
     hits_by_chance_at_most: float | None
     # The decoys are shorter than the dreams, or further from the literature.
     easy_null: bool

@@ -40,7 +40,7 @@ def registry(seed, ideas=400, yearly=0.1, by_chance=None, unjudged=0.0):
             "band": ("near", "middle", "far")[band],
             "run": f"run{n // 20}",
         }
-        shared = {"followed_days": followed[n], "registrant": f"reg{cluster % 4}", "labels": labels}
+        shared = {"followed_days": followed[n], "registrant": f"reg{cluster % 3}", "labels": labels}
 
         def firsts(first, n=n):
             basis = "discovery_reviewed" if rng.random() < 0.5 else "discovery_machine"

@@ -65,6 +65,20 @@ def test_with_too_little_data_no_rate_is_worded():
     assert "too early" in said and "2 ideas have had a hit" in said and "%" not in said
 
 
+def test_a_median_is_not_reached_only_where_there_is_a_curve():
+    def median(trials):
+        return present(report(trials)).exhibits["waiting-quartiles"].table.rows[0][2].text
+
+    assert median(dreams(3, hits=3)) == "too little data"
+    assert median(dreams(30, hits=3)) == "not reached"
+
+
+def test_an_estimate_is_not_worded_as_a_count():
+    followed, young = dreams(20, hits=10), dreams(20, prefix="y", followed_days=5)
+    assert "estimate" not in answer(followed)
+    assert "estimate, within 365 days" in answer([*followed, *young])
+
+
 def test_unjudged_candidates_are_worded_as_a_range_and_not_as_zero():
     trials = [*dreams(10, firsts=Firsts(unjudged=3)), *dreams(30, prefix="e")]
     assert "stated between 0% and 25% of 40 dreams" in answer(trials)

@@ -60,6 +60,7 @@ def test_donors_papers_are_counted_apart():
     found = report([*real, *decoys])
     assert found.counts.donor_matches == 6
     assert (found.lift("decoys").value, found.lift("decoys", "with_donors").value) == (4, 1)
+    assert (found.headline.hits_by_chance, found.headline.hits_by_chance_at_most) == (2, 8)
 
 
 def test_a_control_arm_is_compared_with_its_own_daemon_alone():
@@ -75,6 +76,30 @@ def test_a_control_arm_is_compared_with_its_own_daemon_alone():
     lift = found.lift("control_arm")
     assert (lift.value, lift.finding, lift.dreams.of) == (1, "no_difference", 210)
     assert (found.counts.dreams, found.counts.hits) == (260, 151)
+
+
+def test_one_owners_strong_daemon_is_not_set_against_the_controls_of_their_weak_one():
+    def made(generator, kind, hits):
+        return dreams(100, hits, generator + kind, kind=kind, labels={"generator": generator})
+
+    weak = [*made("weak", "dream", 10), *made("weak", "control", 10)]
+    strong = made("strong", "dream", 60)
+    lift = report([*weak, *strong]).lift("control_arm")
+    assert (lift.value, lift.dreams.of) == (1, 100)
+    assert report([*strong, *made("shuffled", "control", 10)]).lift("control_arm").value == 6
+
+
+def test_arms_too_small_to_show_their_own_variance_give_no_lift():
+    def arms(size):
+        return [
+            trial
+            for name in "abcdefghijklmnopqrst"
+            for kind, hits in (("dream", size), ("control", 0))
+            for trial in dreams(size, hits, name + kind, kind=kind, registrant=name)
+        ]
+
+    assert report(arms(9)).lift("control_arm").finding == "too_few"
+    assert report(arms(10)).lift("control_arm").finding == "above"
 
 
 def test_controls_that_stay_sealed_give_no_lift():
