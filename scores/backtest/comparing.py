@@ -36,6 +36,7 @@ def _of_set(trial: Trial, name: str) -> Trial:
 
 
 def _row(name: str, trials: Sequence[Trial], found: Report, rank: tuple[int, int] | None) -> Row:
+    checked = any(check.finding != "too_few" for check in found.fairness)
     return Row(
         name=name,
         dreams=found.counts.dreams,
@@ -44,9 +45,10 @@ def _row(name: str, trials: Sequence[Trial], found: Report, rank: tuple[int, int
         hits=found.counts.hits,
         rate=found.headline.rate,
         over_decoys=found.lift("decoys"),
+        with_donors=found.lift("decoys", "with_donors"),
         loose_over_decoys=found.lift("decoys", "loose"),
         over_mirror=found.lift("mirror"),
         loose_over_mirror=found.lift("mirror", "loose"),
-        easy_null=found.headline.easy_null,
+        easy_null=found.headline.easy_null if checked else None,
         rank=rank,
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from scores.backtest.holdings import caveats
 from scores.backtest.running import Result
 from scores.backtest.scoring import Scored, first_hits
 from scores.backtest.shape import Answered, Papers, SetReport
+from scores.exhibits.words import lift_text
 from scores.report import Report, report
 from scores.report.rates import FEWEST_IDEAS, Rate, share
 from scores.trials import Trial
@@ -29,7 +31,7 @@ def set_report(result: Result) -> SetReport:
     priors = [each.prior for each in dreams if each.prior]
     hits = [each.hit for each in first_hits(dreams) if each.hit]
     answerers = Counter(found.answer.by for found in result.asked.values() if found.answer)
-    statistics = report(trials)
+    statistics = _without_adoption(report(trials))
     return SetReport(
         name=result.ideas.name,
         frozen=dates.frozen,
@@ -64,6 +66,20 @@ def set_report(result: Result) -> SetReport:
     )
 
 
+def _without_adoption(found: Report) -> Report:
+    """These ideas have no ids to cite. What cannot be seen has no rate, not one of zero."""
+    return replace(
+        found,
+        series=[one for one in found.series if one.outcome != "adoption"],
+        leads=[one for one in found.leads if one.outcome != "adoption"],
+        curves=[one for one in found.curves if one.name != "adoption"],
+        comparisons=[
+            replace(one, groups=[replace(group, adoption=Rate()) for group in one.groups])
+            for one in found.comparisons
+        ],
+    )
+
+
 def _caveats(result: Result, dreams: Sequence[Scored], statistics: Report) -> list[str]:
     counts, said = statistics.counts, []
     if unjudged := sum(found.same_idea is None for found in result.asked.values()):
@@ -80,6 +96,12 @@ def _caveats(result: Result, dreams: Sequence[Scored], statistics: Report) -> li
             f"Ideas without a decoy, and so left out of that lift: "
             f"{counts.dreams - counts.with_decoys:,}. A decoy needs an idea with more than a "
             "connection, and other such ideas in its area."
+        )
+    if counts.donor_matches:
+        said.append(
+            f"Decoys that match the paper of an idea that gave them a part: "
+            f"{counts.donor_matches:,}. The lift over decoys leaves those matches out. With them "
+            f"it is {lift_text(statistics.headline.with_donors)}."
         )
     if statistics.headline.easy_null:
         said.append(

@@ -99,10 +99,12 @@ class Row(BaseModel):
     hits: int
     rate: Rate
     over_decoys: Lift
+    with_donors: Lift
     loose_over_decoys: Lift
     over_mirror: Lift
     loose_over_mirror: Lift
-    easy_null: bool
+    # None with too few decoys to tell.
+    easy_null: bool | None
     rank: tuple[int, int] | None
 
 

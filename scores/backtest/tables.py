@@ -4,10 +4,10 @@ from dataclasses import asdict
 
 from scores.backtest.shape import Comparison, Document, IdeaRow, Row
 from scores.exhibits.tables import as_csv
-from scores.exhibits.words import lift_text, rate_text
+from scores.exhibits.words import TOO_FEW, lift_text, rate_text
 
 _RATES = ("known_share", "rate")
-_LIFTS = ("over_decoys", "loose_over_decoys", "over_mirror", "loose_over_mirror")
+_LIFTS = ("over_decoys", "with_donors", "loose_over_decoys", "over_mirror", "loose_over_mirror")
 _FIGURES = ("value", "low", "high", "least", "most")
 
 
@@ -27,10 +27,11 @@ def _in_words(row: Row, days: int) -> dict[str, str]:
         f"Hit rate by day {days}": rate_text(row.rate),
         f"Decoys' rate by day {days}": rate_text(row.over_decoys.null),
         "Lift over decoys": lift_text(row.over_decoys),
+        "The same, with donors' papers": lift_text(row.with_donors),
         "Lift over the mirror": lift_text(row.over_mirror),
         "Same topic: lift over decoys": lift_text(row.loose_over_decoys),
         "Same topic: lift over the mirror": lift_text(row.loose_over_mirror),
-        "Decoys found too easy": "yes" if row.easy_null else "no",
+        "Decoys found too easy": {True: "yes", False: "no", None: TOO_FEW}[row.easy_null],
         "Rank that the intervals allow": ranks or "none",
     }
 

@@ -178,6 +178,9 @@ def test_several_sets_give_one_table_with_both_nulls(bench):
     assert rates == pytest.approx([1 / 13, 0, 1 / 25], abs=1e-5)
     row = comparison["rows"][0]
     assert row["over_decoys"]["null"]["of"] == row["over_decoys"]["dreams"]["of"] >= 12
+    assert row["with_donors"]["null"]["of"] == row["over_decoys"]["null"]["of"]
+    assert {one["outcome"] for one in found["sets"][0]["statistics"]["series"]} == {"discovery"}
+    assert "Adoption" not in bench.read("figures/a/hit-rates.csv")
     assert [row["over_mirror"][side]["hits"] for side in ("dreams", "null")] == [1, 0]
     assert found["sets"][0]["papers"] == {"before": 1, "in_margin": 0, "after": 2, "mirrored": 1}
     names = [line["name"] for line in csv.DictReader(bench.read("comparison.csv").splitlines())]

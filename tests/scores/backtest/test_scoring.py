@@ -6,9 +6,14 @@ from matching.engine.local import Assessment
 from matching.engine.texts import Article, Idea
 from matching.judge.prompt import Judgement
 from scores.backtest.answers import Answer, Answerer
-from scores.backtest.ideas import Dates, Entrant
+from scores.backtest.comparing import compare
+from scores.backtest.holdings import Reach
+from scores.backtest.ideas import Dates, Entrant, IdeaSet
 from scores.backtest.matches import Finding, HeldPaper, Version, match, to_ask
+from scores.backtest.reporting import set_report
+from scores.backtest.running import Result
 from scores.backtest.scoring import Matched, score
+from scores.backtest.tables import comparison_in_words
 from scores.trials import Firsts, Mirror, Side
 
 DATES = Dates(datetime(2024, 1, 1, tzinfo=UTC))
@@ -31,7 +36,7 @@ def paper(*versions, said=None, by="model", name=None):
     )
     grades = [grade for _, grade in versions if grade]
     assessed = {
-        (IDEA, text): Assessment(0, grade, {})
+        (IDEA, text): Assessment(0, grade, {"quotes": []})
         for text, grade in zip(held.articles, grades, strict=True)
     }
     asked = to_ask(IDEA, held, assessed)
@@ -107,6 +112,25 @@ def test_a_decoys_match_to_its_donors_paper_stands_apart():
     shared, own = paper((200, "same_idea")), paper((250, "same_idea"))
     _, decoy = scored(entered("1", shared), entered("2", shared, own, kind="decoy", donors=("1",)))
     assert (decoy.trial.donor_match, decoy.trial.firsts.discovery_machine) == (20, 70)
+
+
+def test_no_lift_over_decoys_stands_without_the_one_that_counts_donors_papers():
+    papers = {str(n): paper((200 + n, "same_idea")) for n in range(12)}
+    real = [entered(id, own) for id, own in papers.items()]
+    made = [
+        entered(f"y{id}", own, cluster=id, kind="decoy", stands_for=id, donors=(id,))
+        for id, own in papers.items()
+    ]
+    found = scored(*real, *made)
+    reach = Reach(100, 0, 100, None, 400, complete=True)
+    caveats = set_report(Result(IdeaSet("a", DATES, [], 12), reach, found, {})).caveats
+    assert "With them it is 1.00" in " ".join(caveats)
+
+    trials = [each.trial for each in found]
+    table = comparison_in_words(compare({"a": trials, "no decoys": trials[:12]}))
+    cells = {label: cells for label, *cells in table}
+    assert cells["The same, with donors' papers"][0].startswith("1.00")
+    assert cells["Decoys found too easy"][:2] == ["no", "too little data"]
 
 
 def test_the_mirror_is_raw_and_what_it_finds_never_helps_an_idea():
