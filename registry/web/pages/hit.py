@@ -2,15 +2,16 @@
 
 from typing import Any
 
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from dreams.models import Dream
-from matching.models import Verdict
+from matching.models import Twin, Verdict
 from matching.standing import Standing, hit_path, shown_pairs, standings
 from matching.works import Work
-from registry.web.described import describe
+from registry.web.described import Described, describe
 from registry.web.pages.dream import history_of
 from registry.web.pages.evidence import evidence_archive
 from registry.web.pages.lookup import dream_or_404, paging_of, paper_or_404
@@ -56,10 +57,21 @@ def hit_page(request: HttpRequest, id: str, arxiv_id: str) -> HttpResponse:
         answer = headline()
         context |= {
             "closest": closest_earlier(item),
+            "public_copy": _public_copy(item, standing) if standing.was_sealed else None,
             "headline": answer,
             "dream_count": answer.figures.dreams if answer.figures else Dream.objects.count(),
         }
     return render(request, "dreams/hit.html", context)
+
+
+def _public_copy(item: Described, standing: Standing) -> Dream | None:
+    """A seal hid nothing from the authors if a near-duplicate could be read here."""
+    original = Dream.objects.get(public_id=item.duplicate_of) if item.duplicate_of else item.dream
+    copies = Twin.objects.filter(original=original).values_list("pk", flat=True)
+    family = Dream.objects.filter(pk__in=[original.pk, *copies])
+    date = standing.paper_date
+    readable = Q(was_sealed=False, received__lt=date) | Q(revealed_at__lt=date)
+    return family.filter(readable).order_by("pk").first()
 
 
 def _reversed_claim(standing: Standing, replaced: list[Verdict]) -> Verdict | None:

@@ -17,13 +17,17 @@ class Searched:
     stretch: tuple[datetime, datetime] | None
     days_before: int
     is_sample: bool
+    # Papers that were retrieved, and that the matcher has yet to read beside the dream.
+    unread: int
 
 
 def searched_for(item: Described) -> Searched:
     spans, received = matched_spans(), item.dream.received
     stretch = stretch_before(spans, received)
     days_before = (received - stretch[0]).days if stretch else 0
-    return Searched(item.papers_searched, stretch, days_before, not all(s.complete for s in spans))
+    is_sample = not all(span.complete for span in spans)
+    unread = item.dream.pairs.filter(paper__isnull=False, protocol=None, verdict=None).count()
+    return Searched(item.papers_searched, stretch, days_before, is_sample, unread)
 
 
 def came_first(standing: Standing) -> bool:

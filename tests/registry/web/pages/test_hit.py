@@ -6,6 +6,7 @@ import pytest
 
 from dream_client.verify import verify_receipt
 from dreams.models import Dream
+from matching.models import Twin
 from papers.models import Paper
 from registry.operations.redaction import redact
 from tests.registry.operations.support import seal
@@ -57,6 +58,11 @@ def test_a_dream_that_was_sealed_when_the_paper_appeared(owner, client):
     pair = pair_with(dream, "2702.00001", 40)
     path = judged(pair)
     Dream.objects.update(revealed_at=pair.paper.submitted_at.replace(year=2099))
+    assert "No: it was sealed" in words(client.get(path))
+    copy = Dream.objects.get(public_id=owner.dream("The same, in the open.")["id"])
+    Twin.objects.create(dream=copy, original=dream)
+    assert "Yes, in a near-duplicate" in words(client.get(path))
+    Dream.objects.filter(pk=copy.pk).update(received=pair.paper.submitted_at)
     assert "No: it was sealed" in words(client.get(path))
 
 

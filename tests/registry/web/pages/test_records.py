@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from dreams.models import Dream
+from matching.models import Search
 from tests.registry.web.pages.support import judged, pair_with, words
 from tests.registry.web.review.support import reviewer_named
 
@@ -23,6 +24,16 @@ def test_a_dreams_timeline_is_in_order_and_its_papers_are_on_their_side(new_drea
     assert order == sorted(order) and "Not Judged" not in timeline
     later, _, earlier = papers.partition("Prior work")
     assert "Against It" in later and "Not Judged" in later and "Before It" in earlier
+
+
+def test_a_search_whose_closest_papers_are_unread_says_so(new_dream, client):
+    dream = new_dream()
+    Search.objects.create(dream=dream, papers=9)
+    pair = pair_with(dream, "2001.00001", -40, grade="unrelated")
+    assert "not finished" not in words(client.get(dream.get_absolute_url()))
+    pair.protocol = None
+    pair.save()
+    assert "not finished: 1 of the closest has yet" in words(client.get(dream.get_absolute_url()))
 
 
 def test_lineage_runs_both_ways(new_dream, client):
