@@ -79,8 +79,9 @@ def nearest(vector: Vectors, among: QuerySet[Dream]) -> dict[int, float]:
 
 def _estimated_count(dreams: QuerySet[Dream]) -> float:
     """The planner's guess. Counting would take as long as comparing."""
-    [explained] = json.loads(dreams.values("pk").explain(format="json"))
-    return float(explained["Plan"]["Plan Rows"])
+    # Django gives no plan for a query that it knows to be empty.
+    plan = dreams.values("pk").explain(format="json")
+    return float(json.loads(plan)[0]["Plan"]["Plan Rows"]) if plan else 0
 
 
 def close_to(vector: Vectors, among: QuerySet[Dream]) -> set[int]:

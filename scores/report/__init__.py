@@ -12,7 +12,7 @@ from scores.report.groups import compare, usefulness
 from scores.report.output import diversity, funnels
 from scores.report.rates import FEWEST_IDEAS, by_day, rounded, share_of_count
 from scores.report.sample import LABELS, Sample
-from scores.report.shape import Counts, Curve, Headline, MatcherErrors, NamedLift, Report
+from scores.report.shape import Census, Curve, Headline, MatcherErrors, NamedLift, Report
 from scores.trials import Night, Reviews, Trial
 
 __all__ = ["HORIZONS", "METHOD", "Report", "as_json", "from_json", "report"]
@@ -75,9 +75,9 @@ def from_json(data: dict[str, Any]) -> Report:
     return _JSON.validate_python(data)
 
 
-def _counts(dreams: Sample, controls: Sample, decoys: Sample) -> Counts:
+def _counts(dreams: Sample, controls: Sample, decoys: Sample) -> Census:
     states = dreams["state"]
-    return Counts(
+    return Census(
         dreams=len(dreams),
         ideas=dreams.ideas(),
         followed=int((dreams["followed"] > 0).sum()),
@@ -116,7 +116,7 @@ def _lifts(
 
 
 def _headline(
-    dreams: Sample, decoys: Sample, counts: Counts, checks: list[Check], days: int | None, day: int
+    dreams: Sample, decoys: Sample, counts: Census, checks: list[Check], days: int | None, day: int
 ) -> Headline:
     real = decoys.at(decoys["stands_for"])
     # Without their donors' papers decoys hardly ever match, so that count is only the low end.

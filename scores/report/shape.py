@@ -14,7 +14,7 @@ from scores.report.waiting import Leads, Point, Series
 
 
 @dataclass(frozen=True)
-class Counts:
+class Census:
     """`dreams` is the denominator of the headline: all but controls, whatever became of them."""
 
     dreams: int
@@ -82,7 +82,7 @@ class MatcherErrors:
 
 @dataclass(frozen=True)
 class Report:
-    counts: Counts
+    counts: Census
     horizons: list[int]
     # The horizon of the headline and the comparisons. None until enough dreams reach one.
     days: int | None

@@ -72,3 +72,7 @@ def test_a_web_worker_loads_no_torch_whatever_the_matcher_uses(monkeypatch):
     monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "registry.settings")
     worker = [sys.executable, "-c", _WEB_WORKER]
     assert subprocess.check_output(worker, text=True, timeout=300).split() == ["384", "False"]
+
+
+def test_a_filter_that_nothing_can_meet_finds_nothing(db):
+    assert meanings.nearest(unit(np.ones(WIDTH)), Dream.objects.filter(pk__in=[])) == {}
