@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = ["/", "/static/site.css", "/skill.md", "/api/v1/docs", "/review/", "/log/checkpoint"]
+PAGES += ["/dreams/?q=wheel", "/stats/", "/subscribe/", "/backtests/", "/status/"]
 
 
 def run(*command: object, cwd: Path, **environment: str) -> str:

@@ -34,7 +34,7 @@ class LiveRegistry:
             **os.environ,
             "DJANGO_SETTINGS_MODULE": "registry.settings",
             "REGISTRY_HOME": str(self.home),
-            "REGISTRY_SCHEDULE_SECONDS": "1",
+            "REGISTRY_SCHEDULE_SECONDS": "3",
             **environment,
         }
         self.process = None

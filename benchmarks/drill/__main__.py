@@ -30,9 +30,7 @@ _SUBSCRIBE = (
 
 def drill(count: int, seed: int, data: Path, patience: float, stack: ExitStack) -> list[str]:
     outside, chance = Outside(stack), random.Random(seed)
-    registry = stack.enter_context(
-        LiveRegistry(REGISTRY_SCHEDULE_SECONDS="3", **outside.environment)
-    )
+    registry = stack.enter_context(LiveRegistry(**outside.environment))
     token = registry.token("daemon")
     registry.manage("shell", "-c", _SUBSCRIBE)
     registry.serve()

@@ -30,6 +30,7 @@ def submit(browser, path, headers=None, **fields):
     return browser.post(path, data=data, headers=headers)
 
 
+@pytest.mark.slow
 def test_the_deployment_works_and_its_logs_hold_no_secret(stack, tmp_path):
     stack.make_database()
     stack.start_broker()

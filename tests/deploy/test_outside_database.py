@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 
+@pytest.mark.slow
 def test_a_role_that_is_no_superuser_backs_up_and_restores(stack, tmp_path):
     stack.make_database()
     elsewhere = {"DATABASE_URL": stack.database_url("restored"), "REGISTRY_HOME": str(tmp_path)}

@@ -40,6 +40,7 @@ def labelled(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_evaluate_needs_no_database_without_a_judge(labelled):
     scores = labelled / "scores.jsonl"
     ran = subprocess.run(

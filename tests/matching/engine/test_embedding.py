@@ -67,6 +67,7 @@ def test_a_first_start_without_the_network_says_what_is_missing(tmp_path):
     assert "needs the network" in result.stderr
 
 
+@pytest.mark.slow
 def test_int8_agrees_with_sentence_transformers_under_another_key():
     stock = TransformersEmbedder(DEFAULT_MODEL)
     assert (stock.embed(TEXTS) * MINILM.embed(TEXTS)).sum(axis=1).mean() > 0.98

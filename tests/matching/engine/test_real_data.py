@@ -23,6 +23,7 @@ def assess(labelled, labels):
     return MATCHER.assess([(labelled.ideas[x.dream], labelled.articles[x.paper]) for x in labels])
 
 
+@pytest.mark.slow
 def test_real_ideas_rank_above_their_neighbours_and_no_neighbour_is_marked():
     labelled = read_labelled_set(DATA / "truth" / "arxiv-ideas")
     same = [each for each in labelled.labels if each.label == "same_idea"]

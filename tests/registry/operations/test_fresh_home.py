@@ -4,6 +4,7 @@ import json
 import shutil
 from datetime import timedelta
 
+import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
@@ -26,6 +27,7 @@ def logged_part(value):
     return kept
 
 
+@pytest.mark.slow
 def test_the_public_record_comes_back_and_the_registry_goes_on(settings, story, tmp_path):
     story.tell()
     call_command("redact", story.private, reason="legal")

@@ -58,6 +58,7 @@ def test_it_stops_all_that_it_started_and_a_second_start_has_the_data():
         assert registry.serve().get(f"dreams/{dream['id']}")["connection"] == "x"
 
 
+@pytest.mark.slow
 def test_it_takes_over_from_a_killed_run_and_restarts_what_dies():
     with LiveRegistry() as registry:
         token = registry.token("me")
@@ -139,6 +140,7 @@ def test_the_demo_has_its_own_home_says_what_it_is_and_stamps_nothing(calendars)
         assert not (registry.home / "postgres").exists()
 
 
+@pytest.mark.slow
 def test_an_outside_broker_that_is_down_is_named():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -147,6 +149,7 @@ def test_an_outside_broker_that_is_down_is_named():
     assert done.returncode == 1 and "CELERY_BROKER_URL cannot be reached" in done.stderr
 
 
+@pytest.mark.slow
 def test_an_outside_database_whose_role_cannot_add_pgvector_is_explained(transactional_db):
     with connection.cursor() as cursor:
         cursor.execute("CREATE ROLE plain LOGIN")

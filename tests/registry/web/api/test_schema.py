@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.live import LiveRegistry
 
 CHECKS = (
@@ -12,8 +14,11 @@ CHECKS = (
 )
 
 
+@pytest.mark.slow
 def test_no_request_gives_a_server_error_or_a_reply_outside_the_schema(tmp_path):
-    with LiveRegistry(REGISTRY_WRITES_PER_MINUTE="100000") as registry:
+    with LiveRegistry(
+        REGISTRY_WRITES_PER_MINUTE="100000", REGISTRY_SCHEDULE_SECONDS="60"
+    ) as registry:
         registry.serve("--demo")
         registry.environment["REGISTRY_HOME"] = str(registry.home / "demo")
         token = registry.token("example", "--reviewer")
