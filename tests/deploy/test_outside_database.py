@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 
 @pytest.mark.slow
 def test_a_role_that_is_no_superuser_backs_up_and_restores(stack, tmp_path):
