@@ -107,7 +107,11 @@ class Pair(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dream", "paper"], name="one_pair")]
-        indexes = [models.Index(fields=["grade", "-score"])]
+        indexes = [
+            # The unique index also holds every pair with no verdict, and a join may walk them all.
+            models.Index(fields=["verdict"], condition=Q(verdict__isnull=False), name="decided"),
+            models.Index(fields=["grade", "-score"]),
+        ]
 
     @property
     def work(self) -> Work:
