@@ -78,7 +78,8 @@ def fill(kept, stack):
         receipt = registry.http.get(f"/dreams/{public_id}.receipt.json").raise_for_status()
         (kept / f"{name}.receipt.json").write_bytes(receipt.content)
     answers = public_answers(registry, token)
-    assert len(answers["hits"]["items"]) == 2
+    hits = [(hit["dream"], hit["paper"]) for hit in answers["hits"]["items"]]
+    assert {(ids["restated"], "2702.00001"), (ids["cited"], "2702.00002")} <= set(hits), (ids, hits)
     registry.stop()
     registry.manage("checkpoint")
     backup = json.loads(registry.manage("backup", "--json").stdout)["path"]
