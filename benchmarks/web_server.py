@@ -10,8 +10,6 @@ import httpx
 
 from benchmarks.homes import BenchHome
 
-_AS_SERVE_RUNS_IT = "--workers 2 --threads 8 --preload --log-level warning --no-control-socket"
-
 
 @contextmanager
 def web_server(home: BenchHome, application: str = "registry.wsgi") -> Iterator[str]:
@@ -19,7 +17,12 @@ def web_server(home: BenchHome, application: str = "registry.wsgi") -> Iterator[
     home.call("django.db.close_old_connections")  # Any call migrates.
     with home.database(), socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        options = ["--bind", f"fd://{listener.fileno()}", *_AS_SERVE_RUNS_IT.split()]
+        options = [
+            "--bind",
+            f"fd://{listener.fileno()}",
+            "--config",
+            "python:registry.services.web",
+        ]
         with subprocess.Popen(
             [sys.executable, "-m", "gunicorn", *options, application],
             env=home.environment | {"REGISTRY_URL": url},
