@@ -66,7 +66,7 @@ def _stored_vectors(matcher: Matcher, pairs: list[Pair]) -> dict[Idea | Article,
     articles = {pair.paper.change: pair.work.article for pair in pairs if pair.paper}
     dreams = DreamEmbedding.objects.filter(model=matcher.model, dream__in=list(ideas))
     papers = PaperEmbedding.objects.filter(model=matcher.model, change__in=list(articles))
-    found = [
+    found: list[tuple[Idea | Article, object]] = [
         *((ideas[seq], vector) for seq, vector in dreams.values_list("dream_id", "vector")),
         *((articles[change], vector) for change, vector in papers.values_list("change", "vector")),
     ]

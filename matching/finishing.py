@@ -25,7 +25,7 @@ def log_finished_coverage(matcher: Matcher) -> None:
         return
     # Read after the spans, so that these take in every paper that the spans stand for.
     last_paper = Paper.objects.aggregate(last=Max("pk"))["last"] or 0
-    latest = {"spans": covered, "last_paper": last_paper, "log_size": log_size()}
+    latest: dict[str, Any] = {"spans": covered, "last_paper": last_paper, "log_size": log_size()}
     setup = Setup.objects.filter(digest=matcher.digest)
     earlier = setup.values_list("coverage_goal", flat=True).first()
     for goal in (latest, earlier):

@@ -1,6 +1,7 @@
 """Embed the papers that are new or changed."""
 
 import time
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Max, QuerySet
@@ -48,7 +49,7 @@ def index_papers(matcher: Matcher, *, show: bool, until: Until = None) -> int:
         return work_through(_JOB, owed, embed, size=1, until=until)
 
 
-def _waiting(matcher: Matcher) -> QuerySet[Paper]:
+def _waiting(matcher: Matcher) -> QuerySet[Any]:
     papers = Paper.objects.filter(change__gt=indexed_through(matcher)).order_by("change")
     return papers.annotate(piece=F("change") / _CHANGES_A_PIECE)
 

@@ -43,8 +43,10 @@ def hold_if_behind_mirror() -> None:
         return
     try:
         branch = f"refs/heads/{layout.MAIN_BRANCH}"
-        options = {"env": GIT_ENVIRONMENT, "kill_after_timeout": _ASK_SECONDS}
-        tip = git.Git().ls_remote("--", url, branch, **options).partition("\t")[0]
+        listed = git.Git().ls_remote(
+            "--", url, branch, env=GIT_ENVIRONMENT, kill_after_timeout=_ASK_SECONDS
+        )
+        tip = str(listed).partition("\t")[0]
         if tip and not Commit.objects.filter(sha=tip).exists():
             with open_log(url) as clone:
                 if is_behind(Repository(clone.folder)):

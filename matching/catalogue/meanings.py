@@ -49,7 +49,9 @@ def _embed(seqs: list[int]) -> None:
     dreams = list(
         Dream.objects.filter(meaning__in=Meaning.objects.filter(pk__in=seqs, vector=None))
     )
-    vectors = reading.idea_vectors(MINILM, [idea_of(dream) for dream in dreams]) if dreams else []
+    if not dreams:
+        return
+    vectors = reading.idea_vectors(MINILM, [idea_of(dream) for dream in dreams])
     for dream, vector in zip(dreams, vectors, strict=True):
         # Never an insert: a redaction may have removed the row meanwhile.
         Meaning.objects.filter(pk=dream.pk).update(vector=HalfVector(vector))

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -58,7 +59,7 @@ def make_decoys(matcher: Matcher, *, show: bool) -> int:
     return made
 
 
-def _public_dreams() -> QuerySet[Dream]:
+def _public_dreams() -> QuerySet[Any]:
     reveal = Entry.objects.filter(kind="reveal", refers_to=OuterRef("public_id")).values("seq")[:1]
     place = Case(
         When(was_sealed=True, then=Subquery(reveal)),
@@ -128,7 +129,7 @@ def _make(matcher: Matcher, tickets: Sequence[Ticket], protocol: Protocol) -> in
             model=matcher.model,
             vector=vector,
             terms=pack_terms(rare_terms(decoy.idea.text)),
-            since=dreams[decoy.stands_for].public_since,
+            since=dreams[decoy.stands_for].revealed_at or dreams[decoy.stands_for].received,
         )
         for (seq, decoy), vector in zip(made.items(), vectors, strict=True)
     ]
@@ -159,7 +160,10 @@ def _store(rows: list[Decoy], drawn: list[int]) -> None:
 
 def _note(tickets: Sequence[Ticket], protocol: Protocol) -> None:
     Draw.objects.bulk_create(
-        (Draw(t.seq, protocol.pk, t.size, t.sampled) for t in tickets),
+        (
+            Draw(dream_id=t.seq, protocol=protocol, checkpoint=t.size, sampled=t.sampled)
+            for t in tickets
+        ),
         batch_size=5000,
         update_conflicts=True,
         unique_fields=["dream"],

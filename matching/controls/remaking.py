@@ -17,7 +17,7 @@ from dream_client.merkle import Frontier
 from dream_client.record import Malformed, body_content, canonical, sha256
 from matching.controls import drawing
 from matching.controls.drawing import Donors, Ticket
-from matching.controls.recipe import Source
+from matching.controls.recipe import Decoy, Source
 from matching.engine.local import LocalMatcher
 from matching.engine.texts import Idea
 
@@ -89,7 +89,8 @@ def _idea(body: bytes) -> Idea:
 def remake(log: Log, local: LocalMatcher, model: str, *, show: bool) -> list[dict[str, Any]]:
     """Each decoy as `GET decoys` lists it, and its texts."""
     _check_protocol(log, model)
-    seqs, sources = sorted(log.places), {}
+    seqs = sorted(log.places)
+    sources: dict[int, Source] = {}
     with progress_bar("Embedding dreams", len(seqs), " dreams", show=show) as bar:
         for start in range(0, len(seqs), _DREAMS_A_STEP):
             step = seqs[start : start + _DREAMS_A_STEP]
@@ -104,7 +105,7 @@ def remake(log: Log, local: LocalMatcher, model: str, *, show: bool) -> list[dic
     places = np.array([log.places[seq] for seq in seqs])
     donors = Donors(np.array(seqs), places, np.stack([sources[seq].vector for seq in seqs]))
     tickets = sorted((ticket for ticket in log.tickets if ticket.sampled), key=lambda t: t.seq)
-    made = {}
+    made: dict[int, Decoy] = {}
     for start in range(0, len(tickets), _DREAMS_A_STEP):
         some = tickets[start : start + _DREAMS_A_STEP]
         made |= drawing.draw_decoys(
@@ -144,7 +145,9 @@ def compare(
         for decoys in (remade, listed)
     )
     sizes = {ticket.id: ticket.size for ticket in log.tickets}
-    different, missing, unchecked = [], [], []
+    different: list[str] = []
+    missing: list[str] = []
+    unchecked: list[str] = []
     odd = [id for id in ours | theirs if ours.get(id) != theirs.get(id)]
     for id in odd:
         if log.first_redacted < sizes.get(id, math.inf):

@@ -34,7 +34,6 @@ def _redact_between_batches(public_id: str, reason: str) -> int:
 
 class Redactable(Moderated):
     actions = ("redact",)
-    search_fields: tuple[str, ...] = ("public_id__exact",)
 
     @admin.action(description="Redact: remove the text for good")
     def redact(self, request: HttpRequest, chosen: QuerySet[Any]) -> HttpResponse | None:
