@@ -7,7 +7,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 
 
-def dream(home, *arguments, url="", token=""):
+def dream(home, *arguments, url="", token="", code=0):
     """Run the client as its owner would, and return what it printed."""
     settings = {"DREAM_HOME": str(home), "DREAM_REGISTRY_URL": url, "DREAM_TOKEN": token}
     done = subprocess.run(
@@ -16,7 +16,7 @@ def dream(home, *arguments, url="", token=""):
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == code, done.stdout + done.stderr
     return done.stdout
 
 

@@ -35,10 +35,14 @@ def test_there_is_a_release_to_open():
 
 def test_receipts_and_log_verify_with_no_registry(kept):
     headers = ["--headers", kept / "headers.json", "--json"]
-    receipts = [*kept.glob("*.receipt.json")]
-    assert len(receipts) == 5
-    for receipt in receipts:
-        assert json.loads(dream(kept / "owner", "verify", receipt, *headers))["status"] == "valid"
+    # A receipt without its text proves the date of a hash, and is "unchecked" as a whole.
+    codes = {"restated": 0, "cited": 0, "withdrawn": 0, "sealed": 3, "redacted": 3}
+    for name, code in codes.items():
+        receipt = kept / f"{name}.receipt.json"
+        steps = json.loads(dream(kept / "stranger", "verify", receipt, *headers, code=code))[
+            "steps"
+        ]
+        assert {step["status"] for step in steps if step["name"] != "text"} == {"valid"}
     audit = json.loads(dream(kept / "owner", "audit", kept / "log.git", *headers))
     assert audit["kinds"]["dream"] == 5 and audit["faults"] == []
 
