@@ -35,8 +35,8 @@ def test_there_is_a_release_to_open():
 
 def test_receipts_and_log_verify_with_no_registry(kept):
     headers = ["--headers", kept / "headers.json", "--json"]
-    # A receipt without its text proves the date of a hash, and is "unchecked" as a whole.
-    codes = {"restated": 0, "cited": 0, "withdrawn": 0, "sealed": 3, "redacted": 3}
+    # A redacted dream's receipt proves the date of a hash, and is "unchecked" as a whole.
+    codes = {"restated": 0, "cited": 0, "withdrawn": 0, "sealed": 0, "redacted": 3}
     for name, code in codes.items():
         receipt = kept / f"{name}.receipt.json"
         steps = json.loads(dream(kept / "stranger", "verify", receipt, *headers, code=code))[
