@@ -16,6 +16,7 @@ from registry.home import Home, make_enterable_folder
 from registry.services.postgres import Postgres
 
 ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT.parent / "shared" / "data"
 _OURS = ("REGISTRY_", "OTS_", "BITCOIN_", "ARXIV_", "JUDGE_", "DREAM_", "LOG_MIRROR", "EMAIL_")
 _OUTSIDE = (*_OURS, "DATABASE_URL", "CELERY_", "EMBEDDING_MODEL", "MATCHER_", "WEBHOOKS_")
 
@@ -33,6 +34,14 @@ def isolate(folder: Path) -> None:
         "REGISTRY_OFFLINE": "1",
         "BITCOIN_NETWORK": "regtest",
     }
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        # Under root, the database's own user must be able to enter.
+        Path(folder).chmod(0o711)
+        yield Path(folder)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import argparse
 import random
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -16,7 +15,7 @@ from benchmarks.drill import checks
 from benchmarks.drill.faults import Fault, faults
 from benchmarks.drill.outside import Outside
 from benchmarks.drill.traffic import Traffic
-from benchmarks.homes import ROOT, isolate
+from benchmarks.homes import DATA, isolate, scratch_folder
 from tests.live import LiveRegistry
 
 # Seconds. One fault in three has no pause after it, so that they also meet a recovery.
@@ -55,8 +54,9 @@ def drill(count: int, seed: int, data: Path, patience: float, stack: ExitStack) 
     start = time.monotonic()
     problems = _until_none(lambda: [] if traffic.harvest() else ["the harvest fails"], patience)
     problems = problems or _until_none(wrong, patience)
-    calls, letters = outside.receiver.events, outside.inbox.letters
-    resends = len(calls) - len(dict(calls)) + len(letters) - len(dict(letters))
+    calls = outside.receiver.ids
+    letters = [letter["Message-ID"] for letter in outside.mail.letters()]
+    resends = len(calls) - len(set(calls)) + len(letters) - len(set(letters))
     print(", ".join(f"{name}: {times}" for name, times in sorted(made.items())))
     print(
         f"{len(traffic.acknowledged)} dreams acknowledged, after {traffic.resent} failed requests. "
@@ -99,15 +99,12 @@ def main() -> int:
     parser.add_argument("--faults", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--patience", type=float, default=1200, help="seconds to recover in")
-    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
+    parser.add_argument("--data", type=Path, default=DATA)
     options = parser.parse_args()
-    if not (options.data / "ideas").is_dir():
+    if not (options.data / "arxiv" / "vectors").is_dir():
         parser.error(f"the real test data is not at {options.data}; name its folder with --data")
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        # Under root, the database's own user must be able to enter.
-        scratch.chmod(0o711)
-        isolate(scratch)
+        isolate(stack.enter_context(scratch_folder()))
         problems = drill(options.faults, options.seed, options.data, options.patience, stack)
     print("\n".join(problems) or "Nothing was lost or repeated, and nothing needed a hand.")
     return int(bool(problems))

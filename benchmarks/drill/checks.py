@@ -50,14 +50,15 @@ def of_notices(registry: LiveRegistry, outside: Outside) -> list[str]:
     """A notice may come again after a crash, but only under the same id."""
     calls = [
         (id, (item["dream"], item["paper"]))
-        for id, event in outside.receiver.events
+        # A call may arrive between the two reads.
+        for id, event in zip(outside.receiver.ids, outside.receiver.events, strict=False)
         for item in event["data"].get("items", [{"type": event["type"], **event["data"]}])
         if item["type"] == "hit.found"
     ]
     letters = [
-        (id, hit)
-        for id, text in outside.inbox.letters
-        for hit in re.findall(r"/hits/(drm\w+)/([\d.]+)/", text)
+        (letter["Message-ID"], hit)
+        for letter in outside.mail.letters()
+        for hit in re.findall(r"/hits/(drm\w+)/([\d.]+)/", letter.get_content())
     ]
     found = hits(registry)
     return [*_untold("webhook", calls, found), *_untold("mail", letters, found)]
